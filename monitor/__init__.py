@@ -1,0 +1,1 @@
+"""Verification and monitoring of solar-flare probability forecasts."""

@@ -1,0 +1,9 @@
+"""Errors that a user can mend. They are shown as one message, with no traceback."""
+
+
+class MonitorError(Exception):
+    """Something is wrong outside the program; the message says what."""
+
+
+class InputError(MonitorError, ValueError):
+    """A file, response, argument or setting cannot be used."""

@@ -1,0 +1,1 @@
+"""From records to verdicts: pairing, histograms, the timeline and the snapshot."""
