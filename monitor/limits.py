@@ -1,0 +1,22 @@
+"""The most that the monitor takes in. Each limit is well above real use."""
+
+from monitor.errors import InputError
+
+MIB = 1024**2
+GIB = 1024**3
+
+MAX_FILE_BYTES = 1 * GIB  # 1,000 series of ten years are about 130 MiB of CSV
+MAX_ARCHIVE_BYTES = 2 * GIB  # unpacked: a tar archive, or a .gz, .xlsx or Parquet file
+MAX_ARCHIVE_MEMBERS = 200_000  # SWPC's daily reports of 29 years are 10,565 files
+MAX_RESPONSE_BYTES = 64 * MIB
+MAX_REQUEST_BYTES = 16 * MIB
+MAX_SERIES = 10_000
+MAX_TABLE_ROWS = 20_000_000
+MAX_TABLE_COLUMNS = 1_000
+MAX_ENSEMBLE_MEMBERS = 10_000
+
+
+def check_size(what: str, size: int, limit: int) -> None:
+    """Refuses `size` bytes where they are more than `limit`."""
+    if size > limit:
+        raise InputError(f"{what} is larger than the limit of {limit / MIB:,.0f} MiB")

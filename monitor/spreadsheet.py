@@ -1,0 +1,30 @@
+"""CSV that is safe to open in a spreadsheet."""
+
+from typing import TextIO
+
+import polars as pl
+import polars.selectors as cs
+
+# Text that a spreadsheet would run as a formula gets an apostrophe in front. So does such text
+# that has apostrophes in front already, which makes taking one off again exact.
+_FORMULA = r"['\s]*[=+\-@＝＋－＠]"  # noqa: RUF001 (Excel takes the full-width signs too)
+_CHUNK_ROWS = 100_000
+
+
+def write_csv(frame: pl.DataFrame, out: TextIO, header: bool = True) -> None:
+    """Writes booleans as 0 and 1, times as ISO 8601, and text so that it stays text."""
+    safe = frame.with_columns(
+        cs.boolean().cast(pl.Int8),
+        (cs.string() | cs.categorical() | cs.enum())
+        .cast(pl.String)
+        .str.replace(f"^({_FORMULA})", "'$1"),
+    )
+    if header:
+        out.write(safe.clear().write_csv())
+    for chunk in safe.iter_slices(_CHUNK_ROWS):
+        out.write(chunk.write_csv(include_header=False, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ"))
+
+
+def unguarded(text: pl.Expr) -> pl.Expr:
+    """Text as it was before `write_csv` guarded it."""
+    return text.str.replace(f"^'({_FORMULA})", "$1")
