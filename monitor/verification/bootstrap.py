@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import ndtr, stdtrit
 
 from monitor.verification.counts import Floats
+from monitor.verification.kernel import ratio
 
 MIN_DAYS = 30
 _DRAWS = 4000
@@ -28,5 +29,5 @@ def ratio_interval(top: Floats, bottom: Floats, confidence: float) -> tuple[floa
 
     # Plain percentiles are too narrow when blocks are few; this widens them as Student's t would.
     tail = ndtr(stdtrit(blocks - 1, (1 - confidence) / 2) * (blocks / (blocks - 1)) ** 0.5)
-    low, high = np.quantile(resampled(top) / resampled(bottom), [tail, 1 - tail])
+    low, high = np.nanquantile(ratio(resampled(top), resampled(bottom)), [tail, 1 - tail])
     return float(low), float(high)
