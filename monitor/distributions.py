@@ -15,7 +15,7 @@ from monitor.errors import InputError
 from monitor.limits import MAX_ENSEMBLE_MEMBERS
 
 _CALL = re.compile(r"(?P<family>[a-z]+)\s*\((?P<arguments>[^()]*)\)")
-_ARGUMENT = re.compile(r"(?P<number>[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?)\s*(?P<percent>%)?")
+_ARGUMENT = re.compile(r"(?P<number>[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d{1,3})?)\s*(?P<percent>%)?")
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,10 @@ class Members:
 Distribution = Uniform | Beta | Members
 
 
-def parse_distribution(text: str) -> Distribution:
+def parse_distribution(text: str, percent: bool = False) -> Distribution:
     """Reads what `str` writes. Between semicolons, a comma is a decimal mark.
+
+    With `percent`, bounds and members are percentages even where they have no % sign.
 
     >>> [parse_distribution(text).mean for text in ("uniform(0.2, 0.5)", "beta(2, 8)")]
     [0.35, 0.2]
@@ -100,7 +102,8 @@ def parse_distribution(text: str) -> Distribution:
     'members(0.1, 0.2, 0.6)'
     """
     if call := _CALL.fullmatch(text.strip().lower()):
-        match call["family"], _numbers(call["arguments"]):
+        family = call["family"]
+        match family, _numbers(call["arguments"], percent and family != "beta"):
             case "uniform", [low, high]:
                 return Uniform(low, high)
             case "beta", [alpha, beta]:
@@ -113,14 +116,16 @@ def parse_distribution(text: str) -> Distribution:
     )
 
 
-def _numbers(arguments: str) -> list[float] | None:
+def _numbers(arguments: str, percent: bool) -> list[float] | None:
     if ";" in arguments:
         arguments = arguments.replace(",", ".").replace(";", ",")
     numbers = []
     for argument in arguments.split(","):
         if not (match := _ARGUMENT.fullmatch(argument.strip())):
             return None
-        numbers.append(float(Decimal(match["number"]) / (100 if match["percent"] else 1)))
+        numbers.append(
+            float(Decimal(match["number"]) / (100 if percent or match["percent"] else 1))
+        )
     return numbers
 
 

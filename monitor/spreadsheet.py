@@ -1,5 +1,6 @@
 """CSV that is safe to open in a spreadsheet."""
 
+import re
 from typing import TextIO
 
 import polars as pl
@@ -25,6 +26,6 @@ def write_csv(frame: pl.DataFrame, out: TextIO, header: bool = True) -> None:
         out.write(chunk.write_csv(include_header=False, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ"))
 
 
-def unguarded(text: pl.Expr) -> pl.Expr:
+def unguarded(text: str) -> str:
     """Text as it was before `write_csv` guarded it."""
-    return text.str.replace(f"^'({_FORMULA})", "$1")
+    return re.sub(f"^'(?={_FORMULA})", "", text)

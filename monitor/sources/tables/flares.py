@@ -1,0 +1,108 @@
+"""Tables of flares, and the periods and classes for which they are taken to be complete."""
+
+from collections.abc import Sequence
+from datetime import datetime, time, timedelta
+from itertools import pairwise
+
+import polars as pl
+
+from monitor.errors import InputError
+from monitor.records import (
+    FLARES,
+    LETTER_FLUX,
+    NO_REGION,
+    TABLE_SOURCE,
+    Batch,
+    Coverage,
+    Listing,
+    class_flux,
+)
+from monitor.sources.tables import labels
+from monitor.sources.tables.cells import Table
+from monitor.sources.tables.options import TableOptions
+from monitor.sources.tables.times import read_times
+
+
+def read_flares(table: Table, options: TableOptions) -> Batch:
+    flares = _flares(table, options)
+    # Where no flare has a region, region forecasts would be scored on the quiet days alone.
+    names_regions = "region" in table.header.positions and (
+        flares.is_empty() or (flares["region"] != NO_REGION).any()
+    )
+    coverage = _coverage(flares, options, names_regions)
+    inside = _starting_in(flares, coverage.start, coverage.end)
+    listed = inside.filter(pl.col("flux") >= coverage.floor)
+    skipped = {
+        "flare outside --covers": flares.height - inside.height,
+        "flare below --min-class": inside.height - listed.height,
+    }
+    if flares.height and inside.is_empty():
+        raise InputError(
+            "none of its flares is inside --covers, so every day of that period would count as "
+            f"quiet; they run from {flares['start'][0]:%Y-%m-%d} to {flares['start'][-1]:%Y-%m-%d}"
+        )
+    return Batch(
+        TABLE_SOURCE,
+        listings=(Listing(coverage, listed),),
+        skipped={why: count for why, count in skipped.items() if count},
+    )
+
+
+def unite_listings(listings: Sequence[Listing]) -> tuple[Listing, ...]:
+    """Several tables as one list, in periods that do not overlap, so that none erases another."""
+    edges = sorted({edge for each in listings for edge in (each.coverage.start, each.coverage.end)})
+    united = []
+    for start, end in pairwise(edges):
+        if over := [each for each in listings if each.coverage.start <= start < each.coverage.end]:
+            coverage = Coverage(
+                start=start,
+                end=end,
+                floor=min(each.coverage.floor for each in over),
+                names_regions=all(each.coverage.names_regions for each in over),
+            )
+            flares = pl.concat(_starting_in(each.flares, start, end) for each in over)
+            united.append(Listing(coverage, _in_order(flares)))
+    return tuple(united)
+
+
+def _flares(table: Table, options: TableOptions) -> pl.DataFrame:
+    columns = [table.column("start"), *filter(None, map(table.optional, ("peak", "end")))]
+    times = zip(columns, read_times(columns, options.date_order), strict=True)
+    regions = table.optional("region")
+    flares = pl.DataFrame([column.for_rows(values) for column, values in times]).with_columns(
+        flux=table.column("class").read(labels.parse_class, pl.Int64()),
+        region=regions.read(labels.parse_region, pl.Int64()) if regions else None,
+    )
+    table.forbid(flares["start"].is_null(), "start is empty")
+    table.forbid(flares["flux"].is_null(), "class is empty")
+    for later in columns[1:]:
+        table.forbid(flares[later.name] < flares["start"], f"{later.name} is before start")
+    flares = flares.with_columns(pl.col("region").cast(pl.Int64).fill_null(NO_REGION))
+    return _in_order(flares.match_to_schema(FLARES, missing_columns="insert"))
+
+
+def _coverage(flares: pl.DataFrame, options: TableOptions, names_regions: bool) -> Coverage:
+    if flares.is_empty() and not (options.covers and options.min_class):
+        raise InputError(
+            "the table lists no flares; to record a quiet period, give --covers and --min-class"
+        )
+    first, last = options.covers or (flares["start"][0].date(), flares["start"][-1].date())
+    if options.min_class:
+        floor = class_flux(options.min_class)
+    else:
+        least = flares["flux"].sort()[0]
+        floor = max((flux for flux in LETTER_FLUX.values() if flux <= least), default=least)
+    return Coverage(
+        start=datetime.combine(first, time()),
+        end=datetime.combine(last, time()) + timedelta(days=1),
+        floor=floor,
+        names_regions=names_regions,
+    )
+
+
+def _starting_in(flares: pl.DataFrame, start: datetime, end: datetime) -> pl.DataFrame:
+    return flares.filter(pl.col("start").is_between(start, end, closed="left"))
+
+
+def _in_order(flares: pl.DataFrame) -> pl.DataFrame:
+    return flares.unique().sort(FLARES.names())

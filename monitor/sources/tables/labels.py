@@ -1,0 +1,65 @@
+"""The cells that say what a row is about, and what came of it."""
+
+import re
+import unicodedata
+
+from monitor.errors import InputError
+from monitor.limits import MAX_LEAD_DAYS, MAX_MODEL_LENGTH
+from monitor.records import Event, class_flux, region_number
+from monitor.spreadsheet import unguarded
+
+_WHOLE = re.compile(r"\+?(\d{1,6})(?:[.,]0*)?", re.ASCII)
+_REGION = re.compile(r"(?:NOAA)? ?(?:AR)? ?(\d{1,5}|\d\d?[,. ]\d{3})(?:[.,]0{1,2})?", re.ASCII)
+_OUTCOMES = dict.fromkeys(("true", "t", "yes", "y"), 1) | dict.fromkeys(
+    ("false", "f", "no", "n"), 0
+)
+
+
+def parse_model(text: str) -> str:
+    name = unicodedata.normalize("NFC", unguarded(text))
+    if not 0 < len(name) <= MAX_MODEL_LENGTH or re.search(r"[\x00-\x1f\x7f-\x9f]", name):
+        raise InputError(
+            f"a model's name is 1 to {MAX_MODEL_LENGTH} characters on one line, "
+            f"with no control codes; got {text[:80]!r}"
+        )
+    return name
+
+
+def parse_event(text: str) -> str:
+    return str(Event.parse(text[:80].replace(",", ".")))
+
+
+def parse_class(text: str) -> int:
+    return class_flux(text[:80].replace(",", "."))
+
+
+def parse_lead(text: str) -> int:
+    match = _WHOLE.fullmatch(text)
+    if not match or not 1 <= int(match[1]) <= MAX_LEAD_DAYS:
+        raise InputError(
+            f"a lead is a whole number of days from 1 (the first day) to {MAX_LEAD_DAYS}; "
+            f"got {text[:80]!r}"
+        )
+    return int(match[1])
+
+
+def parse_region(text: str) -> int:
+    """
+    >>> [parse_region(text) for text in ("13664", "AR 3664", "13,664", "13664.0", "0")]
+    [3664, 3664, 3664, 3664, 0]
+    """
+    if not (match := _REGION.fullmatch(text.upper())):
+        raise InputError(
+            f"a region is NOAA's number, such as 13664, or empty for none; got {text[:80]!r}"
+        )
+    return region_number(int(re.sub(r"\D", "", match[1])))
+
+
+def parse_outcome(text: str) -> int:
+    match = _WHOLE.fullmatch(text)
+    outcome = int(match[1]) if match else _OUTCOMES.get(text.lower())
+    if outcome is None or outcome > 1:
+        raise InputError(
+            f"an outcome is 1 (or true, yes) if the event happened and 0 if not; got {text[:80]!r}"
+        )
+    return outcome
