@@ -1,12 +1,12 @@
 """What SWPC's products have in common: their headers, dates and whole percentages."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from monitor.errors import InputError
 from monitor.records import NO_REGION, Forecast
-from monitor.sources.parsing import head, quote
+from monitor.sources.parsing import head, plausible, quote
 
 MODEL = "swpc"
 DAY = timedelta(days=1)
@@ -20,6 +20,15 @@ def is_product(content: bytes, name: bytes) -> bool:
     return bool(re.match(rb":?Product:[^\r\n]*(?:%b)" % name, head(content), re.IGNORECASE))
 
 
+def reports(text: str) -> Iterator[tuple[int, str]]:
+    """Each of the reports that a file holds end to end, with the number of its first line."""
+    line = 1
+    for report in re.split(r"(?i)(?=:Product:)", text):
+        if report.strip():
+            yield line, report
+        line += report.count("\n")
+
+
 def month_number(name: str) -> int:
     """English whatever the locale, which is why strptime is not used."""
     if name.upper() not in _MONTHS:
@@ -28,7 +37,8 @@ def month_number(name: str) -> int:
 
 
 def midnight(year: str, month: str, day: str) -> datetime:
-    return datetime(int(year), int(month) if month.isdigit() else month_number(month), int(day))
+    number = int(month) if month.isdigit() else month_number(month)
+    return plausible(datetime(int(year), number, int(day)))
 
 
 def stamp(text: str) -> datetime:

@@ -16,6 +16,7 @@ SOURCE = "swpc_rsga"
 _DAY = r"(\d\d?) *([A-Z]{3})"
 _PERCENTS = r" +(\d{1,3})/(\d{1,3})/(\d{1,3})\s+"
 _ISSUED = re.compile(r":ISSUED:(.*)")
+_SPECIMEN = re.compile(r":PRODUCT: RSGA\s+:ISSUED: 1996 ")
 _SERIAL = re.compile(rf"SDF NUMBER +(\d{{1,3}}) .{{0,40}}? ON {_DAY}")
 _PROBABILITIES = re.compile(
     rf"III\. +EVENT PROBABILITIES +{_DAY}.{{0,20}}\s+CLASS M{_PERCENTS}CLASS X{_PERCENTS}PROTON"
@@ -30,17 +31,12 @@ def recognises(content: bytes) -> bool:
 
 def read(content: bytes) -> Batch:
     """A file may hold a report and its reissue, or many reports joined end to end."""
-    forecasts = []
-    line = 1
-    for report in decode(content).upper().split(":PRODUCT:"):
+    forecasts: list[Forecast] = []
+    for line, report in swpc.reports(decode(content).upper()):
         # One report of 1996 quotes a specimen header, which starts no report.
-        is_first = line == 1 and report.strip()
-        if is_first or "SDF NUMBER" in report:
+        if not (forecasts and _SPECIMEN.match(report)):
             with reading(f"the report from line {line}"):
                 forecasts += _forecasts(report)
-        line += report.count("\n")
-    if not forecasts:
-        raise InputError("expected a report with an SDF number; got none")
     return Batch(SOURCE, forecasts=to_frame(forecasts, FORECASTS))
 
 
