@@ -1,0 +1,35 @@
+"""The command line. Commands import what they need themselves, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from monitor.cli import records, results, serving
+from monitor.errors import MonitorError
+
+app = typer.Typer(
+    help="Which solar-flare models can be trusted today?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for _commands in (serving, records, results):
+    app.add_typer(_commands.app)
+
+
+@app.callback()
+def _start() -> None:
+    from monitor.logs import configure_logs
+
+    configure_logs()
+
+
+def main() -> None:
+    try:
+        app()
+    except MonitorError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(
+            f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}"
+        )

@@ -1,0 +1,170 @@
+"""Options that several commands share, and what they open."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from monitor.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from monitor.pipeline.history import History
+    from monitor.records import SeriesKey
+    from monitor.settings import Settings
+    from monitor.store.database import Database
+    from monitor.store.forecasts import Days
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+def _day(flag: str, meaning: str) -> object:
+    return typer.Option(flag, formats=["%Y-%m-%d"], metavar="DATE", help=meaning)
+
+
+DbOption = Annotated[
+    str | None,
+    typer.Option(
+        "--db", metavar="URL", help="The database. By default, SQLite in your data folder."
+    ),
+]
+ConfigOption = Annotated[
+    Path | None,
+    typer.Option("--config", metavar="FILE", envvar="FLARE_MONITOR_CONFIG", help="YAML settings."),
+]
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the results.")]
+FromOption = Annotated[datetime | None, _day("--from", "The first day.")]
+ToOption = Annotated[datetime | None, _day("--to", "The last day.")]
+ModelOption = Annotated[
+    list[str] | None, typer.Option("--model", help="Only this model; repeatable.")
+]
+EventOption = Annotated[str | None, typer.Option("--event", help="Only this event, such as M1+.")]
+LeadOption = Annotated[int | None, typer.Option("--lead", min=1, help="Only this lead, in days.")]
+DateOrderOption = Annotated[
+    Literal["dmy", "mdy"] | None, typer.Option("--date-order", help="How to read 03/04/2024.")
+]
+UnitOption = Annotated[
+    Literal["percent", "fraction"] | None,
+    typer.Option("--unit", help="The unit of probabilities that have no % sign."),
+]
+
+
+def period(first: datetime | None, last: datetime | None) -> "Days":
+    from monitor.store.forecasts import ALL_TIME, Days
+
+    days = Days(first.date() if first else ALL_TIME.first, last.date() if last else ALL_TIME.last)
+    if days.last < days.first:
+        raise InputError(f"a period must not end before it starts; got {days.first} to {days.last}")
+    return days
+
+
+def refuse_overwriting(read: Path | None, written: Path | None) -> None:
+    if read and written and read.exists() and written.exists() and read.samefile(written):
+        raise InputError(f"{written} is the input; write to another file")
+
+
+def database_of(db: str | None, settings: "Settings") -> "Database":
+    from monitor.store.database import Database
+
+    return Database(db or (settings.database.get_secret_value() if settings.database else None))
+
+
+@contextmanager
+def opened(db: str | None, config: Path | None) -> Iterator[tuple["Database", "Settings"]]:
+    """The migrated database, and the settings.
+
+    A command that is given no settings scores by those that the database was built with, so that
+    a bare `import` or `status` beside a running service does not undo the service's.
+    """
+    from monitor.pipeline.derivation import prepare
+    from monitor.scoring import Scoring
+    from monitor.settings import load_settings
+
+    settings = load_settings(config)
+    stated = config or settings.model_fields_set & Scoring.model_fields.keys()
+    with database_of(db, settings) as database:
+        prepare(database, settings.scoring if stated else None)
+        yield database, settings
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The series that --model, --event and --lead pick."""
+
+    models: list[str] | None = None
+    event: str | None = None
+    lead: int | None = None
+
+    def __call__(self, key: "SeriesKey") -> bool:
+        from monitor.records import Event
+
+        return (
+            (not self.models or key.model in self.models)
+            and (not self.event or key.event == str(Event.parse(self.event)))
+            and self.lead in (None, key.lead)
+        )
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a command takes its pairs from: a file of them, or else the database."""
+
+    file: Path | None = None
+    db: str | None = None
+    config: Path | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    unit: Literal["percent", "fraction"] | None = None
+
+    def histories(self, wanted: Selection) -> Iterator["History"]:
+        from monitor.pipeline.history import read_histories, review
+        from monitor.settings import load_settings
+
+        if self.file:
+            scoring = load_settings(self.config).scoring
+            yield from review(self._read(self.file), scoring, wanted)
+        else:
+            with opened(self.db, self.config) as (database, _), database.read() as connection:
+                yield from read_histories(connection, wanted)
+
+    def _read(self, file: Path) -> "pl.DataFrame":
+        import polars as pl
+
+        from monitor.cli.terminal import warn
+        from monitor.records import PAIR_KEY
+        from monitor.sources.files import read_paths
+        from monitor.sources.tables import TableOptions
+
+        if self.db:
+            raise InputError("give a file of pairs or --db, not both")
+        reading = read_paths([file], TableOptions(date_order=self.date_order, unit=self.unit))
+        for name, why in reading.unread:
+            warn(f"skipped {name}: {why}")
+        for batch in reading.batches:
+            for why, rows in batch.skipped.items():
+                warn(f"skipped {rows:,}: {why}")
+        pairs = pl.concat(batch.pairs for batch in reading.batches)
+        if pairs.is_empty():
+            raise InputError(
+                f"{file} holds no pairs, which need the columns date, probability and outcome; "
+                "forecasts and flares are paired by `flare-monitor import`"
+            )
+        return pairs.unique(PAIR_KEY, keep="last") if len(reading.batches) > 1 else pairs
+
+
+def load_pairs(origin: Origin, wanted: Selection, days: "Days") -> "pl.DataFrame":
+    """The scored pairs, as records.PAIRS, by series and date."""
+    import polars as pl
+
+    frames = [history.plain_pairs(days) for history in origin.histories(wanted)]
+    if not any(len(frame) for frame in frames):
+        raise InputError("no scored pairs match; `flare-monitor status` lists the series")
+    return pl.concat(frames)

@@ -1,0 +1,94 @@
+"""Commands that put records in, and prove what was derived from them."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli import options
+from monitor.cli.terminal import progress
+
+app = typer.Typer()
+
+
+@app.command("import")
+def import_(
+    paths: Annotated[list[Path], typer.Argument(help="Files, folders and tar archives.")],
+    covers: Annotated[
+        tuple[datetime, datetime] | None,
+        typer.Option(
+            formats=["%Y-%m-%d"],
+            metavar="FROM TO",
+            help="The first and last day that a table of flares covers.",
+        ),
+    ] = None,
+    min_class: Annotated[
+        str | None, typer.Option(metavar="C", help="The least class that a table of flares lists.")
+    ] = None,
+    date_order: options.DateOrderOption = None,
+    unit: options.UnitOption = None,
+    db: options.DbOption = None,
+    config: options.ConfigOption = None,
+) -> None:
+    """Store forecasts, flares and pairs of any supported format, in one transaction."""
+    from monitor.cli.import_summary import summary_lines
+    from monitor.pipeline.ingest import ingest
+    from monitor.records import utc_now
+    from monitor.sources.files import read_paths
+    from monitor.sources.tables import TableOptions
+
+    table = TableOptions(options.period(*covers) if covers else None, min_class, date_order, unit)
+    with options.opened(db, config) as (database, _), progress() as bars:
+        task = bars.add_task("Reading files", total=None)
+        reading = read_paths(paths, table, lambda _: bars.advance(task))
+        bars.update(task, total=reading.files, completed=reading.files)
+        with database.write() as connection:
+            summary = ingest(
+                connection,
+                reading.batches,
+                utc_now(),
+                lambda models: bars.track(models, description="Scoring models"),
+            )
+    print(f"files: {reading.files:,}, of which {len(reading.unread):,} skipped")
+    for line in summary_lines(summary):
+        print(line)
+    for name, why in reading.unread:
+        print(f"skipped {name}: {why}")
+
+
+@app.command()
+def check(
+    repair: Annotated[bool, typer.Option("--repair", help="Rebuild whatever differs.")] = False,
+    db: options.DbOption = None,
+    config: options.ConfigOption = None,
+) -> None:
+    """Recount everything from the stored records; exit 1 where the stored state differs."""
+    from monitor.pipeline.check import differences
+    from monitor.pipeline.derivation import stored_scoring
+    from monitor.pipeline.update import rebuild_model
+    from monitor.store.forecasts import read_models
+    from monitor.store.series import read_series
+
+    found = []
+    with (
+        options.opened(db, config) as (database, _),
+        database.write() if repair else database.read() as connection,
+        progress() as bars,
+    ):
+        scoring = stored_scoring(connection)
+        for model in bars.track(list(read_models(connection)), description="Recounting models"):
+            wrong = differences(connection, model, scoring.rules(model))
+            found += wrong
+            if wrong and repair:
+                rebuild_model(connection, model, scoring.rules(model))
+        total = len(read_series(connection))
+    for line in found:
+        print(line)
+    if not found:
+        print(f"ok: {total:,} series equal a recount")
+    elif repair:
+        print(f"repaired {len(found):,} series")
+    else:
+        print(f"{len(found):,} series differ; `flare-monitor check --repair` rebuilds them")
+        raise typer.Exit(1)

@@ -1,0 +1,174 @@
+"""Commands that show verdicts and figures."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from monitor.cli import options
+from monitor.cli.terminal import warn
+from monitor.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from monitor.pipeline.views import SeriesView
+
+app = typer.Typer()
+export = typer.Typer(help="Write stored data to standard output.", no_args_is_help=True)
+app.add_typer(export, name="export")
+
+WindowOption = Annotated[
+    str | None, typer.Option("--window", help="The table's window: 30d, 90d, 365d or all.")
+]
+CurvesOption = Annotated[
+    bool, typer.Option("--curves", help="Add reliability tables and PSS curves to the JSON.")
+]
+
+
+@app.command()
+def status(
+    output: options.FormatOption = options.Format.TABLE,
+    window: WindowOption = None,
+    curves: CurvesOption = False,
+    first: options.FromOption = None,
+    last: options.ToOption = None,
+    model: options.ModelOption = None,
+    event: options.EventOption = None,
+    lead: options.LeadOption = None,
+    db: options.DbOption = None,
+    config: options.ConfigOption = None,
+) -> None:
+    """Show the state of each series, worst first."""
+    from monitor.pipeline.history import read_histories
+    from monitor.pipeline.snapshot import take_snapshot
+    from monitor.pipeline.views import HEADLINE_WINDOW
+
+    wanted, days = options.Selection(model, event, lead), options.period(first, last)
+    with options.opened(db, config) as (database, settings), database.read() as connection:
+        if first or last:
+            histories = (h for h in read_histories(connection, wanted) if h.touches(days))
+            views = [history.view(settings.confidence, days) for history in histories]
+        else:
+            snapshot = take_snapshot(connection, settings.confidence)
+            views = [view for view in snapshot.series if wanted(view.key)]
+    window = window or ("all" if first else HEADLINE_WINDOW)
+    _show(views, output, window, curves, settings.confidence)
+
+
+@app.command()
+def verify(
+    file: Annotated[Path, typer.Argument(help="A table with date, probability and outcome.")],
+    output: options.FormatOption = options.Format.TABLE,
+    timeline: Annotated[
+        Path | None, typer.Option(metavar="OUT.csv", help="Write each day's verdict here.")
+    ] = None,
+    window: WindowOption = None,
+    curves: CurvesOption = False,
+    first: options.FromOption = None,
+    last: options.ToOption = None,
+    model: options.ModelOption = None,
+    event: options.EventOption = None,
+    lead: options.LeadOption = None,
+    date_order: options.DateOrderOption = None,
+    unit: options.UnitOption = None,
+    config: options.ConfigOption = None,
+) -> None:
+    """Show the same figures for a file of pairs, with no database."""
+    from monitor.settings import load_settings
+    from monitor.spreadsheet import write_csv
+
+    options.refuse_overwriting(file, timeline)
+    confidence, days = load_settings(config).confidence, options.period(first, last)
+    origin = options.Origin(file, None, config, date_order, unit)
+    views: list[SeriesView] = []
+    with ExitStack() as stack:
+        out = None
+        for history in origin.histories(options.Selection(model, event, lead)):
+            if not history.touches(days):
+                continue
+            if timeline:  # opened only now, so that a refused file leaves the last one in place
+                out = out or stack.enter_context(timeline.open("w", encoding="utf-8", newline=""))
+                write_csv(history.plain_timeline(days), out, header=not views)
+            views.append(history.view(confidence, days))
+    _show(views, output, window or "all", curves, confidence)
+
+
+@export.command("pairs")
+def export_pairs(
+    first: options.FromOption = None,
+    last: options.ToOption = None,
+    model: options.ModelOption = None,
+    event: options.EventOption = None,
+    lead: options.LeadOption = None,
+    db: options.DbOption = None,
+    config: options.ConfigOption = None,
+) -> None:
+    """The scored pairs as CSV, which `verify` and `import` read back."""
+    import polars as pl
+
+    from monitor.records import NO_REGION, PAIRS
+
+    days, origin = options.period(first, last), options.Origin(None, db, config)
+    histories = origin.histories(options.Selection(model, event, lead))
+    region = pl.col("region").replace(NO_REGION, None)
+    columns = ("date", "model", "event", "lead", region, "probability", "outcome")
+    _write_all(
+        (history.plain_pairs(days) for history in histories),
+        PAIRS.to_frame(),
+        (*columns, "distribution", "spread"),
+    )
+
+
+@export.command("timeline")
+def export_timeline(
+    first: options.FromOption = None,
+    last: options.ToOption = None,
+    model: options.ModelOption = None,
+    event: options.EventOption = None,
+    lead: options.LeadOption = None,
+    db: options.DbOption = None,
+    config: options.ConfigOption = None,
+) -> None:
+    """Each series' verdict on each scored day, as CSV."""
+    import polars as pl
+
+    from monitor.pipeline.history import TIMELINE_COLUMNS
+
+    days, origin = options.period(first, last), options.Origin(None, db, config)
+    histories = origin.histories(options.Selection(model, event, lead))
+    frames = (history.plain_timeline(days) for history in histories)
+    _write_all(frames, pl.DataFrame(schema=TIMELINE_COLUMNS), TIMELINE_COLUMNS)
+
+
+def _write_all(
+    frames: Iterable["pl.DataFrame"], empty: "pl.DataFrame", columns: Sequence["str | pl.Expr"]
+) -> None:
+    from monitor.spreadsheet import write_csv
+
+    remaining = iter(frames)
+    write_csv(next(remaining, empty).select(columns), sys.stdout)
+    for frame in remaining:
+        write_csv(frame.select(columns), sys.stdout, header=False)
+
+
+def _show(
+    views: list["SeriesView"], output: options.Format, window: str, curves: bool, confidence: float
+) -> None:
+    from monitor.cli.status_table import print_status
+    from monitor.pipeline.as_json import series_json
+    from monitor.pipeline.views import worst_first
+
+    if curves and output != options.Format.JSON:
+        raise InputError("--curves goes with --format json")
+    if not views:
+        warn("No series to show. `import` and `run` bring forecasts in, and `demo` simulates some.")
+    if output == options.Format.JSON:
+        rows = [row for view in worst_first(views) for row in series_json(view, confidence, curves)]
+        print(json.dumps(rows, indent=2, allow_nan=False))
+    elif views:
+        print_status(worst_first(views), window)

@@ -1,0 +1,61 @@
+"""Commands that start the service."""
+
+from typing import Annotated
+
+import typer
+
+from monitor.cli import options
+
+DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 11859
+
+app = typer.Typer()
+
+HostOption = Annotated[str, typer.Option("--host", help="The address to listen on.")]
+PortOption = Annotated[int, typer.Option("--port", min=0, max=65535, help="The port to listen on.")]
+
+
+@app.command()
+def run(
+    host: HostOption = DEFAULT_HOST,
+    port: PortOption = DEFAULT_PORT,
+    offline: Annotated[bool, typer.Option("--offline", help="Poll no remote feed.")] = False,
+    db: options.DbOption = None,
+    config: options.ConfigOption = None,
+) -> None:
+    """Run the service: pull the feeds on a schedule, and serve the page and /metrics."""
+    from monitor.pipeline.service import Service
+    from monitor.settings import load_settings
+    from monitor.web.server import serve
+
+    settings = load_settings(config)
+    with options.database_of(db, settings) as database:
+        serve(Service(database, settings, offline=offline), host, port)
+
+
+@app.command()
+def demo(host: HostOption = DEFAULT_HOST, port: PortOption = DEFAULT_PORT) -> None:
+    """Run the service on simulated models, in a throw-away database and with no network."""
+    from tempfile import TemporaryDirectory
+
+    from monitor.cli.status_table import print_status
+    from monitor.demo import simulated_batch
+    from monitor.pipeline.derivation import prepare
+    from monitor.pipeline.ingest import ingest
+    from monitor.pipeline.service import Service
+    from monitor.pipeline.snapshot import take_snapshot
+    from monitor.pipeline.views import HEADLINE_WINDOW
+    from monitor.records import utc_now
+    from monitor.settings import Settings
+    from monitor.store.database import Database
+    from monitor.web.server import serve
+
+    # Not read from the environment: nothing of a real installation belongs in the demo.
+    settings, now = Settings.model_construct(), utc_now()
+    with TemporaryDirectory() as folder, Database(f"sqlite:///{folder}/demo.db") as database:
+        prepare(database, settings.scoring)
+        with database.write() as connection:
+            ingest(connection, [simulated_batch(now.date())], now)
+            snapshot = take_snapshot(connection, settings.confidence)
+        print("These models and their flares are simulated.\n")
+        print_status(snapshot.series, HEADLINE_WINDOW)
+        serve(Service(database, settings, offline=True), host, port)

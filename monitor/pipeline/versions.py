@@ -1,0 +1,119 @@
+"""Stores one model's forecasts and given pairs, adding a version only where something is new."""
+
+from datetime import datetime, timedelta
+
+import polars as pl
+from sqlalchemy import Connection
+
+from monitor.pipeline.summary import Summary
+from monitor.pipeline.timeliness import with_timing
+from monitor.records import FORECAST_KEY, PAIR_KEY, VALUE_COLUMNS, Trust
+from monitor.store import tables
+from monitor.store.forecasts import Days, read_forecasts, read_given_pairs
+from monitor.store.frames import insert_frame
+
+_FORECAST_VALUES = (*VALUE_COLUMNS, "issued_lead")
+_PAIR_VALUES = (*VALUE_COLUMNS, "outcome")
+_WINDOW_AND_LEAD = ("event", "region", "valid_from", "issued_lead")
+
+
+def store_forecasts(
+    connection: Connection, offered: pl.DataFrame, grace: timedelta, now: datetime, summary: Summary
+) -> Days | None:
+    """`offered` has each row's `source` and `trust`. Returns the days that gained a version."""
+    offered = _last_of_each(offered, (*FORECAST_KEY, "hindsight"), _FORECAST_VALUES[:-1], summary)
+    versions = read_forecasts(connection, offered["model"][0], Days.of(offered["valid_from"]))
+    versions = with_timing(versions, grace)
+    offered = with_timing(_with_known_at(offered, versions, grace, now), grace)
+
+    standing = versions.filter("timely").unique(FORECAST_KEY, keep="last")
+    same = (*FORECAST_KEY, *_FORECAST_VALUES)
+    offered = _flag(offered, standing, same, "stands")
+    offered = _flag(offered, versions, same, "on_record")
+    added = offered.filter(~pl.when("timely").then("stands").otherwise("on_record"))
+    insert_frame(connection, tables.forecasts, added, received_at=now)
+
+    corrected = added.filter("timely", "issue_seen")
+    summary.forecasts.update(
+        new=len(added) - len(corrected),
+        unchanged=len(offered) - len(added),
+        corrected=len(corrected),
+        late=len(added.filter(~pl.col("timely"))),
+    )
+    before = versions.sort("timely", "id").unique(FORECAST_KEY, keep="last")
+    _describe(corrected, before, FORECAST_KEY, (*_FORECAST_VALUES, "timely"), summary)
+    return Days.of(added["valid_from"]) if len(added) else None
+
+
+def store_pairs(
+    connection: Connection, offered: pl.DataFrame, now: datetime, summary: Summary
+) -> Days | None:
+    """Returns the days that gained a version."""
+    offered = _last_of_each(offered, PAIR_KEY, _PAIR_VALUES, summary)
+    standing = read_given_pairs(connection, offered["model"][0], Days.of(offered["date"]))
+    added = offered.join(
+        standing, on=(*PAIR_KEY, *_PAIR_VALUES), how="anti", nulls_equal=True, maintain_order="left"
+    )
+    insert_frame(connection, tables.given_pairs, added, received_at=now)
+
+    corrected = added.join(standing, on=PAIR_KEY, how="semi")
+    summary.pairs.update(
+        new=len(added) - len(corrected),
+        unchanged=len(offered) - len(added),
+        corrected=len(corrected),
+    )
+    _describe(corrected, standing, PAIR_KEY, _PAIR_VALUES, summary)
+    return Days.of(added["date"]) if len(added) else None
+
+
+def _with_known_at(
+    offered: pl.DataFrame, versions: pl.DataFrame, grace: timedelta, now: datetime
+) -> pl.DataFrame:
+    offered = with_timing(offered.with_columns(known_at="issued_at"), grace)
+    offered = _flag(offered, versions.filter(~pl.col("hindsight")), FORECAST_KEY, "issue_seen")
+    offered = _flag(offered, versions, _WINDOW_AND_LEAD, "window_seen")
+    trust, first_issue = pl.col("trust"), ~pl.col("issue_seen")
+    believed = (
+        (trust == Trust.OPERATOR.value)
+        | ((trust == Trust.PROVIDER.value) & first_issue)
+        | ((trust == Trust.FIRST_SIGHT.value) & first_issue & ~pl.col("window_seen"))
+    )
+    arrival = pl.max_horizontal("issued_at", pl.lit(now))
+    return offered.with_columns(known_at=pl.when(believed).then("issued_at").otherwise(arrival))
+
+
+def _flag(rows: pl.DataFrame, among: pl.DataFrame, on: tuple[str, ...], name: str) -> pl.DataFrame:
+    """Add a column that says whether each row has a match."""
+    marks = among.select(on).unique().with_columns(pl.lit(True).alias(name))
+    joined = rows.join(marks, on=on, how="left", nulls_equal=True, maintain_order="left")
+    return joined.with_columns(pl.col(name).fill_null(False))
+
+
+def _last_of_each(
+    offered: pl.DataFrame, key: tuple[str, ...], values: tuple[str, ...], summary: Summary
+) -> pl.DataFrame:
+    last = offered.unique(key, keep="last", maintain_order=True)
+    if len(last) < len(offered):
+        overruled = offered.n_unique([*key, *values]) - len(last)
+        summary.skipped["another file read with it gives another value"] += overruled
+    return last
+
+
+def _describe(
+    corrected: pl.DataFrame,
+    before: pl.DataFrame,
+    key: tuple[str, ...],
+    values: tuple[str, ...],
+    summary: Summary,
+) -> None:
+    if corrected.is_empty():
+        return
+    listed = corrected.sort(key).head(summary.room_for_corrections)
+    for row in listed.join(before, on=key, suffix="_was", maintain_order="left").to_dicts():
+        which = ", ".join(f"{name} {row[name]}" for name in key[2:] if row[name])
+        changes = (
+            f"{name} {row[f'{name}_was']} -> {row[name]}"
+            for name in values
+            if row[name] != row[f"{name}_was"]
+        )
+        summary.corrections.append(f"{row['model']} {row['event']}, {which}: {', '.join(changes)}")

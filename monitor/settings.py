@@ -1,0 +1,127 @@
+"""The settings: defaults, then the YAML file, then FLARE_MONITOR_* variables."""
+
+import os
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_core import ErrorDetails
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
+
+from monitor.errors import InputError
+from monitor.scoring import ModelScoring, Scoring
+from monitor.sources.settings import FeedSettings
+
+ENV_PREFIX = "FLARE_MONITOR_"
+
+
+class ModelSettings(ModelScoring):
+    notify: bool = True
+    owner: str = ""
+    retired: bool = False
+    stale_after_days: float | None = Field(default=None, gt=0, le=36_525)
+
+
+class Settings(BaseSettings, Scoring):
+    model_config = SettingsConfigDict(
+        env_prefix=ENV_PREFIX, env_nested_delimiter="__", env_ignore_empty=True, frozen=True
+    )
+
+    database: SecretStr | None = None
+    api_token: SecretStr | None = Field(default=None, min_length=1)
+    confidence: float = Field(default=0.99, ge=0.5, lt=1)
+    stale_after_days: float = Field(default=5, gt=0, le=36_525)
+    models: Mapping[str, ModelSettings] = {}
+    feeds: FeedSettings = FeedSettings()
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+    @property
+    def scoring(self) -> Scoring:
+        fields: dict[str, Any] = dict.fromkeys(Scoring.model_fields, True)
+        fields["models"] = {"__all__": set(ModelScoring.model_fields)}
+        return Scoring.model_validate(self.model_dump(include=fields))
+
+
+def load_settings(path: Path | None = None) -> Settings:
+    _refuse_misspelt_variables()
+    try:
+        return Settings(**(_read_yaml(path) if path else {}))
+    except ValidationError as error:
+        problems = "; ".join(_describe(problem) for problem in error.errors())
+        raise InputError(f"{path or 'settings'}: {problems}") from None
+    except SettingsError as error:
+        raise InputError(f"{ENV_PREFIX}* variables: {error}; write a list as JSON") from None
+
+
+class _Loader(yaml.SafeLoader):
+    """Takes every key as text, so that a model may be called `2024` or `no`, and refuses twins."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(None, None, f"{key.value} is set twice", key.start_mark)
+            seen.add(str(key.value))
+            if key.value != "<<":
+                key.tag = self.DEFAULT_SCALAR_TAG
+        # A section whose lines are all commented out is empty, and means the defaults.
+        mapping = super().construct_mapping(node, deep)
+        return {key: value for key, value in mapping.items() if value is not None}
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        content = yaml.load(path.read_bytes(), _Loader) or {}
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except yaml.MarkedYAMLError as error:
+        # The library's own message quotes the line, which may hold a password.
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{path}, line {line}: {error.problem}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise InputError(f"{path}: {error}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: settings are written as `name: value`, one to a line")
+    return content
+
+
+def _describe(problem: ErrorDetails) -> str:
+    where = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] == "extra_forbidden":
+        schema = Settings.model_json_schema()
+        sections = (schema, *schema["$defs"].values())
+        names = {name for section in sections for name in section.get("properties", ())}
+        misspelt = str(problem["loc"][-1])
+        near = get_close_matches(misspelt.lower(), names - {misspelt}, n=1)
+        return f"{where} is not a setting" + (f" (did you mean {near[0]}?)" if near else "")
+    # Text is not repeated, since it may be a password or a token.
+    got = f", not {problem['input']}" if isinstance(problem["input"], int | float) else ""
+    return f"{where}: {problem['msg'].removeprefix('Value error, ')}{got}"
+
+
+def _refuse_misspelt_variables() -> None:
+    """Only near misses are refused: Kubernetes sets FLARE_MONITOR_PORT and the like by itself."""
+    known = [name.upper() for name in (*Settings.model_fields, "config")]
+    for variable in os.environ:
+        name = variable.removeprefix(ENV_PREFIX).split("__")[0].upper()
+        near = get_close_matches(name, known, n=1, cutoff=0.8)
+        if variable.startswith(ENV_PREFIX) and near and name not in known:
+            raise InputError(f"{variable} is not a setting (did you mean {ENV_PREFIX}{near[0]}?)")

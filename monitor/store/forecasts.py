@@ -1,0 +1,73 @@
+"""Queries on what was forecast: forecasts, pairs given whole, and the models that made them."""
+
+from datetime import date, datetime, time
+from typing import NamedTuple
+
+import polars as pl
+from sqlalchemy import Connection, select
+
+from monitor.store import tables
+from monitor.store.frames import read_table
+
+
+class Days(NamedTuple):
+    """A run of days, both ends included. By default, all time."""
+
+    first: date = date(1000, 1, 1)
+    last: date = date(9000, 1, 1)
+
+    @classmethod
+    def of(cls, column: pl.Series) -> "Days":
+        ordered = column.cast(pl.Date).sort()
+        return cls(ordered[0], ordered[-1])
+
+    @property
+    def times(self) -> tuple[datetime, datetime]:
+        return datetime.combine(self.first, time.min), datetime.combine(self.last, time.max)
+
+
+ALL_TIME = Days()
+
+
+class Model(NamedTuple):
+    name: str
+    own: bool
+    last_issued: datetime
+
+
+def read_models(connection: Connection) -> dict[str, Model]:
+    rows = connection.execute(select(tables.models))
+    return {row.name: Model(*row) for row in sorted(rows)}
+
+
+def note_model(connection: Connection, seen: Model) -> None:
+    table = tables.models
+    this = table.c.name == seen.name
+    known = connection.execute(select(table).where(this)).first()
+    if known is None:
+        connection.execute(table.insert().values(seen._asdict()))
+    else:
+        last_issued = max(known.last_issued, seen.last_issued)
+        connection.execute(
+            table.update().where(this).values(own=known.own or seen.own, last_issued=last_issued)
+        )
+
+
+def read_forecasts(connection: Connection, model: str, days: Days) -> pl.DataFrame:
+    """Every version of the model's forecasts whose windows open in `days`, oldest first."""
+    table = tables.forecasts
+    opens = table.c.valid_from.between(*days.times)
+    return read_table(connection, table, table.c.model == model, opens)
+
+
+def has_forecasts(connection: Connection, model: str, days: Days) -> bool:
+    column = tables.forecasts.c
+    query = select(column.id).where(column.model == model, column.valid_from.between(*days.times))
+    return connection.execute(query.limit(1)).first() is not None
+
+
+def read_given_pairs(connection: Connection, model: str, days: Days) -> pl.DataFrame:
+    """The newest version of each pair that was imported for the model in `days`."""
+    table = tables.given_pairs
+    versions = read_table(connection, table, table.c.model == model, table.c.date.between(*days))
+    return versions.unique(["event", "lead", "region", "date"], keep="last")
