@@ -19,7 +19,7 @@ _OK, _NO_DATA = 1200, 1201
 _BINS = {"C": "C", "M": "M", "CPlus": "C+", "MPlus": "M+", "X": "X"}
 _SUFFIXES = ("", "_uncertainty", "_value_lower", "_value_higher")
 _SIGNS = re.compile(rb'"HAPI"\s*:|"name"\s*:\s*"start_window"|"data"\s*:\s*\[\s*\[\s*"\d{4}-.{8}:')
-_ID_IN_NAME = re.compile(r"(?:\d[\dTZ-]{7,}_)?([A-Za-z0-9][\w-]*_(?:FULLDISK|REGIONS))")
+_ID_IN_NAME = re.compile(r"(?:\d[\dTZ:-]{3,20}_){0,2}([A-Za-z0-9][\w-]*_(?:FULLDISK|REGIONS))")
 _NAMING = "named after its data set, as in SIDC_Operator_FULLDISK.json"
 
 
