@@ -3,15 +3,17 @@
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from monitor.verification.counts import Floats
+from monitor.verification.counts import Floats, Ints
 from monitor.verification.kernel import ratio
+
+Daily = Floats | Ints
 
 MIN_DAYS = 30
 _DRAWS = 4000
 _LONGEST_BLOCK = 27  # one solar rotation, over which the same regions stay in view and return
 
 
-def ratio_interval(top: Floats, bottom: Floats, confidence: float) -> tuple[float, float]:
+def ratio_interval(top: Daily, bottom: Daily, confidence: float) -> tuple[float, float]:
     """The interval of sum(top) / sum(bottom), given one value of each a day, in order.
 
     A circular block bootstrap; the same input gives the same interval. NaN under `MIN_DAYS` days.
@@ -23,7 +25,7 @@ def ratio_interval(top: Floats, bottom: Floats, confidence: float) -> tuple[floa
     blocks = round(days / length)
     starts = np.random.default_rng(0).integers(days, size=(_DRAWS, blocks))
 
-    def resampled(daily: Floats) -> Floats:
+    def resampled(daily: Daily) -> Floats:
         sums = np.convolve(np.append(daily, daily[: length - 1]), np.ones(length), "valid")
         return np.asarray(sums[starts].sum(axis=1))
 

@@ -6,12 +6,14 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
+from monitor.records import NO_REGION
 from monitor.verification import scores
 from monitor.verification.bootstrap import ratio_interval
 from monitor.verification.counts import TICKS, Floats, to_ticks
 
 Score = Literal["brier", "logarithmic", "spherical"]
 
+SCOPE = pl.when(region=NO_REGION).then(pl.lit("disk")).otherwise(pl.lit("region"))
 RANKING = pl.Schema(
     {"event": pl.String(), "lead": pl.Int64(), "scope": pl.String(), "model": pl.String()}
     | {"rank": pl.Int64(), "pairs": pl.Int64(), "events": pl.Int64(), "left_out": pl.Int64()}
@@ -26,16 +28,16 @@ _RULES: dict[Score, scores.Rule] = {
 
 
 def compare(pairs: pl.DataFrame, score: Score, confidence: float) -> pl.DataFrame:
-    """RANKING of the models of each event, lead and scope in a frame of PAIRS with `scope`.
+    """RANKING of the models of each event, lead and scope in a frame of PAIRS.
 
     `difference` is a model's score less the best model's, and `worse` says that its interval
     lies above 0. Where the models share no day, there is no rank and no score.
     """
     contest = ("event", "lead", "scope")
-    groups = pairs.sort(*contest, "model", "date", "region").group_by(contest, maintain_order=True)
+    ordered = pairs.with_columns(scope=SCOPE).sort(*contest, "model", "date", "region")
     rows = [
         dict(zip(contest, key, strict=True)) | row
-        for key, group in groups
+        for key, group in ordered.group_by(contest, maintain_order=True)
         for row in _ranked(group, _RULES[score], confidence)
     ]
     return pl.DataFrame(rows, schema=RANKING).fill_nan(None)
@@ -57,7 +59,7 @@ def _ranked(pairs: pl.DataFrame, rule: scores.Rule, confidence: float) -> Iterat
     day = common["date"].head(size).rle_id().to_numpy()
     for model in np.argsort(means, kind="stable"):
         excess = np.bincount(day, losses[model] - losses[means.argmin()])
-        low, high = ratio_interval(excess, np.bincount(day) * 1.0, confidence)
+        low, high = ratio_interval(excess, np.bincount(day), confidence)
         yield rows[model] | {
             "rank": 1 + int((means < means[model]).sum()),
             "events": int(flared[model].sum()),

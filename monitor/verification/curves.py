@@ -1,6 +1,6 @@
 """The curves of one window as tables, ready to print or plot. An undefined figure is null."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -22,8 +22,8 @@ def reliability(counts: Counts, inflation: float, confidence: float, bins: int) 
         bin_low=edges[:-1],
         bin_high=edges[1:],
         **table._asdict(),
-        bar_low=low,
-        bar_high=high,
+        consistency_low=low,
+        consistency_high=high,
         share_of_flare_days=kernel.ratio(table.events, table.events.sum()),
         share_of_quiet_days=kernel.ratio(quiet, quiet.sum()),
     )
@@ -36,8 +36,8 @@ def isotonic(counts: Counts, inflation: float, confidence: float) -> pl.DataFram
         probability=counts.probabilities,
         pairs=counts.pairs,
         observed_frequency=kernel.isotonic_curve(counts),
-        band_low=low,
-        band_high=high,
+        consistency_low=low,
+        consistency_high=high,
     )
 
 
@@ -82,6 +82,15 @@ class Curves(NamedTuple):
     isotonic: pl.DataFrame
     thresholds: pl.DataFrame
     economic_value: pl.DataFrame
+
+    @classmethod
+    def of(cls, counts: Counts, inflation: float, confidence: float, bins: int) -> Self:
+        return cls(
+            reliability(counts, inflation, confidence, bins),
+            isotonic(counts, inflation, confidence),
+            thresholds(counts),
+            economic_value(counts),
+        )
 
 
 def _from_each_up(values: Ints) -> Ints:

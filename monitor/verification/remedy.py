@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import rel_entr
 
-from monitor.verification.counts import TICKS, Counts, Floats
+from monitor.verification.counts import TICKS, Counts, Floats, Ints
 from monitor.verification.kernel import base_rate, peak
 from monitor.verification.noise import even_cells, pooled
 
@@ -16,7 +16,7 @@ _CELLS = 12
 _EVIDENCE = 4.0  # the log-likelihood ratio at which a band counts as wrong
 _SUREST = 0.995  # no forecast is held to more than this, so one surprise proves nothing
 _RARE = 0.25  # up to this base rate, a best threshold in _NEAR_HALF points to balanced training
-_NEAR_HALF = (0.35, 0.65)
+_NEAR_HALF = (0.4, 0.6)
 
 _HEADLINES: dict[Fault, str] = {
     "too high": "The probabilities are too high.",
@@ -35,6 +35,7 @@ class Diagnosis:
     fault: Fault | None
     threshold: float | None  # say "yes" from this probability up; None where none helps
     advice: str
+    evidence: float = 0  # the surest band's log-likelihood ratio, allowing for clustered days
 
 
 class _Band(NamedTuple):
@@ -45,6 +46,7 @@ class _Band(NamedTuple):
     mean: float
     pairs: int
     events: int
+    evidence: float
 
     def __str__(self) -> str:
         low, high = _percent(self.low), _percent(self.high)
@@ -60,11 +62,22 @@ def diagnose(counts: Counts, inflation: float, tolerance: float) -> Diagnosis:
     if not counts.total_pairs:
         return Diagnosis(None, None, "There are no pairs to judge.")
     over, under = _wrong_bands(counts, inflation, tolerance)
+    evidence = max((band.evidence for band in (over, under) if band), default=0)
+    if over or under:  # a lesser error the other way tells a wrong slope from a wrong level
+        lesser_over, lesser_under = _wrong_bands(counts, inflation, 1)
+        over, under = over or lesser_over, under or lesser_under
     fault = _fault(counts, over, under)
     threshold, action = _threshold(counts, fault)
     finding = _HEADLINES[fault] if fault else "No fault stands out from chance in these pairs."
     bands = sorted(band for band in (over, under) if band)
-    return Diagnosis(fault, threshold, " ".join([finding, *map(str, bands), action]))
+    advice = " ".join([finding, *map(str, bands), action])
+    return Diagnosis(fault, threshold, advice, evidence)
+
+
+def all_clear(counts: Counts) -> Diagnosis:
+    """The advice for a model with no alert, whatever fault the window's older days may hold."""
+    threshold, action = _threshold(counts, None)
+    return Diagnosis(None, threshold, f"No alert is on. {action}")
 
 
 def shift(p: Floats, factor: float) -> Floats:
@@ -80,23 +93,23 @@ def _wrong_bands(
     cells, edges = pooled(counts, starts), np.append(starts, len(counts.ticks))
     first, after = np.triu_indices(len(edges), 1)
 
-    def sums(values: Floats) -> Floats:
+    def sums(values: Floats | Ints) -> Floats:
         running = np.append(0, values.cumsum())
         return np.asarray(running[after] - running[first])
 
     p = cells.probabilities
-    pairs, events = sums(cells.pairs * 1.0), sums(cells.events * 1.0)
+    pairs, events = sums(cells.pairs), sums(cells.events)
     fewest = sums(cells.pairs * shift(np.minimum(p, _SUREST), 1 / tolerance))
     most = sums(cells.pairs * shift(np.maximum(p, 1 - _SUREST), tolerance))
 
     def surest(allowed: Floats) -> _Band | None:
         evidence = rel_entr(events, allowed) + rel_entr(pairs - events, pairs - allowed)
-        at = evidence.argmax()
-        if evidence[at] < _EVIDENCE * inflation:
+        at, greatest = evidence.argmax(), float(evidence.max() / inflation)
+        if greatest < _EVIDENCE:
             return None
         low, high = counts.probabilities[[edges[first[at]], edges[after[at]] - 1]]
         mean = sums(cells.pairs * p)[at] / pairs[at]
-        return _Band(low, high, mean, int(pairs[at]), int(events[at]))
+        return _Band(low, high, mean, int(pairs[at]), int(events[at]), greatest)
 
     return surest(np.maximum(events, fewest)), surest(np.minimum(events, most))
 
@@ -114,7 +127,7 @@ def _fault(counts: Counts, over: _Band | None, under: _Band | None) -> Fault | N
 def _threshold(counts: Counts, fault: Fault | None) -> tuple[float | None, str]:
     """With no fault, the base rate is a better guide than a peak that chance has moved."""
     best, rate = peak(counts), float(base_rate(counts))
-    if rate in (0, 1):
+    if not 0 < rate < 1:
         return None, "No yes/no threshold can be chosen until there are both flare and quiet days."
     if not (best.pss_max if fault else best.pss_at_base_rate) > 0:
         return None, "As a yes/no forecast it has done no better than chance."

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from monitor.errors import InputError
 from monitor.records import Event
 from monitor.verification import scores
+from monitor.verification.comparison import SCOPE
 from monitor.verification.counts import TICKS, Floats, Ints, to_ticks
 
 _SUM_TOLERANCE = 1e-5  # room for single precision and for six decimals
@@ -61,7 +62,7 @@ class Ensemble:
         return np.asarray(as_simplex(self.members).std(axis=0))
 
 
-def as_simplex(rows: ArrayLike) -> Floats:
+def as_simplex(rows: object) -> Floats:
     """Rows of probabilities, each of which adds up to 1."""
     rule = "forecasts of states are rows of two or more probabilities that add up to 1"
     try:
@@ -98,10 +99,12 @@ LARGEST_FLARE = pl.Schema(
 )
 _CLASS_ONLY = "a probability of one class alone does not fix the largest flare"
 _ALONE = "no other threshold was forecast for the same window"
+_INCOHERENT = "a larger flare was given a higher probability than a smaller one"
+_CONFLICTING = "the outcomes show a larger flare without a smaller one"
 
 
 def largest_flare(pairs: pl.DataFrame) -> pl.DataFrame:
-    """LARGEST_FLARE of a frame of PAIRS with `scope`: a row for each set of events given together.
+    """LARGEST_FLARE of a frame of PAIRS: a row for each set of events given together.
 
     C1+, M1+ and X1+ make four states: none, C, M and X. Sets that rate a larger flare likelier
     than a smaller are `incoherent`, and those whose outcomes do the same are `conflicting`.
@@ -115,7 +118,8 @@ def largest_flare(pairs: pl.DataFrame) -> pl.DataFrame:
 
     forecaster = ("model", "lead", "scope")
     sets = (
-        pairs.sort(*forecaster, "date", "region", of_event("floor"), "event")
+        pairs.with_columns(scope=SCOPE)
+        .sort(*forecaster, "date", "region", of_event("floor"), "event")
         .group_by(
             *forecaster,
             "date",
@@ -153,4 +157,7 @@ def _scored(sets: pl.DataFrame) -> dict[str, Any]:
     }
     if kept.any():
         row |= mean_scores(forecasts[kept], reached[kept].sum(axis=1))._asdict()
+    if not kept.all():
+        found = {_INCOHERENT: incoherent.any(), _CONFLICTING: conflicting.any()}
+        row["reason"] = "; ".join(reason for reason, applies in found.items() if applies)
     return row
