@@ -3,11 +3,13 @@
 from fastapi import FastAPI
 from fastapi.responses import PlainTextResponse
 
+from monitor.metrics import metrics_router
 from monitor.pipeline.service import Service
 
 
 def create_app(service: Service) -> FastAPI:
     app = FastAPI(title="flare-monitor", docs_url=None, redoc_url=None)
+    app.include_router(metrics_router(service))
 
     @app.get("/healthz", response_class=PlainTextResponse)
     async def healthz() -> str:
