@@ -1,0 +1,109 @@
+"""The metrics that depend on the clock or on the running process."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+
+from prometheus_client import Metric
+
+from monitor.metrics.families import counter, gauge, seconds, series_labels
+from monitor.pipeline.attention import Attention, attend
+from monitor.pipeline.service import ServiceState
+from monitor.pipeline.views import SeriesView
+from monitor.settings import Settings
+from monitor.store.feeds import FeedStatus
+
+
+def operation_metrics(state: ServiceState, settings: Settings, now: datetime) -> Iterator[Metric]:
+    yield from _attention(state.snapshot.series, attend(state.snapshot, settings, now))
+    yield from _feeds(state.feeds, now)
+    yield from _service(state, settings)
+
+
+def _attention(views: Sequence[SeriesView], models: Mapping[str, Attention]) -> Iterator[Metric]:
+    owned = ((view.key, models[view.key.model]) for view in views)
+    yield gauge(
+        "flare_notify",
+        "1 if the series' alerts are sent to its owner.",
+        ((series_labels(key, owner=own.owner), key in own.notifying_series) for key, own in owned),
+    )
+    yield gauge(
+        "flare_model_notify",
+        "1 if the model's staleness is sent to its owner.",
+        (({"model": name, "owner": own.owner}, own.notifies) for name, own in models.items()),
+    )
+    yield gauge(
+        "flare_model_stale",
+        "1 while the model's next forecast is overdue.",
+        (({"model": name}, own.stale) for name, own in models.items()),
+    )
+    yield gauge(
+        "flare_model_last_issued_timestamp_seconds",
+        "When the model's newest forecast was issued.",
+        (({"model": name}, seconds(own.last_issued)) for name, own in models.items()),
+    )
+
+
+def _feeds(statuses: Sequence[FeedStatus], now: datetime) -> Iterator[Metric]:
+    feeds = [({"feed": feed.name, "kind": feed.kind}, feed) for feed in statuses]
+    yield gauge(
+        "flare_feed_up",
+        "1 if the feed's last pull succeeded.",
+        ((labels, feed.error is None) for labels, feed in feeds),
+    )
+    yield gauge(
+        "flare_feed_stale",
+        "1 while the feed's newest record is too old; absent where silence is no fault.",
+        ((labels, feed.is_stale(now)) for labels, feed in feeds if feed.stale_after),
+    )
+    yield gauge(
+        "flare_feed_newest_record_timestamp_seconds",
+        "The time of the feed's newest record, judged by its content.",
+        ((labels, seconds(feed.newest_record)) for labels, feed in feeds),
+    )
+    yield gauge(
+        "flare_feed_last_success_timestamp_seconds",
+        "When the feed was last pulled without error.",
+        ((labels, seconds(feed.last_success)) for labels, feed in feeds),
+    )
+    yield gauge(
+        "flare_feed_duration_seconds",
+        "How long the feed's last pull took.",
+        ((labels, feed.duration_seconds) for labels, feed in feeds),
+    )
+    yield counter(
+        "flare_feed_failures",
+        "Pulls of the feed that failed.",
+        ((labels, feed.failures) for labels, feed in feeds),
+    )
+
+
+def _service(state: ServiceState, settings: Settings) -> Iterator[Metric]:
+    done, pieces = state.backfill or (None, None)
+    for name, meaning, value in (
+        ("flare_leader", "1 on the replica that pulls the feeds.", state.leader),
+        (
+            "flare_database_up",
+            "0 while the database is away and the snapshot served is old.",
+            state.database_error is None,
+        ),
+        (
+            "flare_snapshot_timestamp_seconds",
+            "When the snapshot served was last known to be current.",
+            seconds(state.refreshed_at),
+        ),
+        (
+            "flare_cycle_last_success_timestamp_seconds",
+            "When the last cycle that was stored ended.",
+            seconds(state.cycle_ended_at),
+        ),
+        ("flare_cycle_duration_seconds", "How long that cycle took.", state.cycle_seconds),
+        (
+            "flare_cycle_interval_seconds",
+            "How often a cycle is due.",
+            settings.feeds.interval_seconds,
+        ),
+        ("flare_backfill_pieces", "Pieces of history to pull; absent outside a backfill.", pieces),
+        ("flare_backfill_pieces_done", "Pieces of history pulled so far.", done),
+    ):
+        yield gauge(name, meaning, [({}, value)])
+    yield counter("flare_cycle_failures", "Cycles that failed.", [({}, state.cycle_failures)])

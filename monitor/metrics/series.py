@@ -1,0 +1,173 @@
+"""The metrics that depend on the data alone, and so change only with the snapshot."""
+
+from collections.abc import Callable, Iterator, Sequence
+from operator import itemgetter
+from typing import NamedTuple
+
+from prometheus_client import Metric
+
+from monitor.metrics.families import Labels, gauge, seconds, series_labels
+from monitor.pipeline.views import HEADLINE_WINDOW, SeriesView, State, Verdict
+from monitor.verification.figures import defined
+from monitor.verification.kernel import reliability_table
+from monitor.verification.noise import consistency_bars
+
+STATE_CODES = {state: code for code, state in enumerate(reversed(State))}
+
+
+class VerdictMetric(NamedTuple):
+    name: str
+    meaning: str
+    value: Callable[[Verdict], float | None]
+    unscored: float | None = None  # its value for a series with no scored day
+
+
+class FigureMetric(NamedTuple):
+    name: str
+    meaning: str
+
+
+VERDICT_METRICS = (
+    VerdictMetric(
+        "flare_state",
+        "0 ok, 1 too little data, 2 unreliable, 3 drifting.",
+        lambda verdict: STATE_CODES[State.of(verdict)],
+        STATE_CODES[State.TOO_LITTLE_DATA],
+    ),
+    VerdictMetric(
+        "flare_unreliable",
+        "1 while the probabilities disagree with how often flares followed.",
+        itemgetter("unreliable"),
+        0,
+    ),
+    VerdictMetric(
+        "flare_drifting",
+        "1 while it is unreliable and its best threshold has left the base rate.",
+        itemgetter("drifting"),
+        0,
+    ),
+    VerdictMetric(
+        "flare_enough_data",
+        "1 once there are enough scored days for a verdict.",
+        itemgetter("enough_data"),
+        0,
+    ),
+    VerdictMetric(
+        "flare_evidence",
+        "Evidence of unreliability; 1 is the firing level.",
+        itemgetter("evidence"),
+    ),
+    VerdictMetric(
+        "flare_drift_evidence",
+        "Evidence of drift; 1 is the firing level.",
+        itemgetter("drift_evidence"),
+    ),
+    VerdictMetric(
+        "flare_repeated_forecasts",
+        "Scored days in a row on one value between 5% and 95%, up to 365.",
+        itemgetter("stuck_days"),
+    ),
+)
+
+# By the field of Figures.
+FIGURE_METRICS = {
+    "pairs": FigureMetric("flare_pairs", "Scored forecasts."),
+    "events": FigureMetric("flare_events", "Scored forecasts that a flare followed."),
+    "base_rate": FigureMetric("flare_base_rate", "Events over pairs."),
+    "mean_probability": FigureMetric("flare_mean_probability", "The mean probability issued."),
+    "threshold_low": FigureMetric("flare_best_threshold_low", "PSS is greatest above this."),
+    "threshold_high": FigureMetric("flare_best_threshold_high", "PSS is greatest up to this."),
+    "gap": FigureMetric("flare_pss_gap", "The best threshold less the base rate."),
+    "gap_noise_low": FigureMetric(
+        "flare_pss_gap_noise_low", "The low end of where a reliable model's gap would fall."
+    ),
+    "gap_noise_high": FigureMetric(
+        "flare_pss_gap_noise_high", "The high end of where a reliable model's gap would fall."
+    ),
+    "pss_max": FigureMetric("flare_pss_max", "The Peirce skill score at the best threshold."),
+    "pss_at_base_rate": FigureMetric(
+        "flare_pss_at_base_rate", "The Peirce skill score with the base rate as threshold."
+    ),
+    "brier": FigureMetric("flare_brier", "The Brier score, which is MCB - DSC + UNC."),
+    "mcb": FigureMetric("flare_brier_miscalibration", "MCB: what recalibration would save."),
+    "dsc": FigureMetric("flare_brier_discrimination", "DSC: the gain over the base rate."),
+    "unc": FigureMetric("flare_brier_uncertainty", "UNC: the base rate's own Brier score."),
+    "auc": FigureMetric("flare_auc", "The area under the ROC curve."),
+    "skill_climatology": FigureMetric(
+        "flare_skill_climatology", "Brier skill against the trailing climatology."
+    ),
+    "skill_persistence": FigureMetric(
+        "flare_skill_persistence", "Brier skill against persistence."
+    ),
+    "spread": FigureMetric("flare_spread", "The mean spread of the forecasts that state one."),
+    "hedging_cost": FigureMetric(
+        "flare_hedging_cost", "The Brier cost of point values that differ from their distributions."
+    ),
+}
+
+_BIN_METRICS = {
+    "flare_reliability_pairs": "Scored forecasts in a bin, which is named by its lower edge.",
+    "flare_reliability_probability": "The mean probability issued in a bin.",
+    "flare_reliability_frequency": "How often a flare followed the forecasts in a bin.",
+    "flare_reliability_noise_low": "The low end of where a reliable model's frequency would fall.",
+    "flare_reliability_noise_high": "The high end of where that frequency would fall.",
+}
+
+
+def series_metrics(views: Sequence[SeriesView], confidence: float) -> Iterator[Metric]:
+    yield from _verdicts(views)
+    yield from _figures(views)
+    yield from _reliability(views, confidence)
+    yield gauge(
+        "flare_unscored_forecasts",
+        "Forecasts left out of the figures, by reason.",
+        (
+            (series_labels(view.key, reason=reason), forecasts)
+            for view in views
+            for reason, forecasts in view.unscored.items()
+        ),
+    )
+
+
+def _verdicts(views: Sequence[SeriesView]) -> Iterator[Metric]:
+    labelled = [(series_labels(view.key), view) for view in views]
+    for name, meaning, value, unscored in VERDICT_METRICS:
+        readings = ((labels, value(v.verdict) if v.verdict else unscored) for labels, v in labelled)
+        yield gauge(name, meaning, readings)
+    yield gauge(
+        "flare_last_scored_timestamp_seconds",
+        "The start of the newest scored day, on which every window ends.",
+        ((labels, seconds(view.as_of)) for labels, view in labelled),
+    )
+    yield gauge(
+        "flare_alert_info",
+        "The sentence that explains an alert, present only while one is on.",
+        ((series_labels(v.key, explanation=v.explanation), 1) for v in views if v.unreliable),
+    )
+
+
+def _figures(views: Sequence[SeriesView]) -> Iterator[Metric]:
+    windows = [
+        (series_labels(view.key, window=name), window.figures)
+        for view in views
+        for name, window in view.windows.items()
+    ]
+    for field, metric in FIGURE_METRICS.items():
+        yield gauge(*metric, ((labels, getattr(figures, field)) for labels, figures in windows))
+
+
+def _reliability(views: Sequence[SeriesView], confidence: float) -> Iterator[Metric]:
+    bins = [row for view in views for row in _occupied_bins(view, confidence)]
+    for column, (name, meaning) in enumerate(_BIN_METRICS.items()):
+        yield gauge(name, meaning, ((labels, defined(row[column])) for labels, row in bins))
+
+
+def _occupied_bins(view: SeriesView, confidence: float) -> Iterator[tuple[Labels, Sequence[float]]]:
+    counts = view.windows[HEADLINE_WINDOW].counts
+    table = reliability_table(counts)
+    bars = consistency_bars(counts, view.inflation, confidence)
+    columns = (table.pairs, table.mean_probability, table.observed_frequency, *bars)
+    for index in table.pairs.nonzero()[0]:
+        edge = f"{index / len(table.pairs):.1f}"
+        labels = series_labels(view.key, window=HEADLINE_WINDOW, bin=edge)
+        yield labels, [column[index] for column in columns]
