@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from monitor.records import Record, Time
 from monitor.sources.grace import shipped_grace_hours
@@ -33,25 +33,21 @@ Grace = Annotated[float, Field(ge=0, lt=24)]
 Tolerance = Annotated[float, Field(ge=1, le=10)]
 
 
+def _through_the_day(end: object) -> object:
+    if isinstance(end, str) and len(end) == len("2024-03-01"):
+        end = date.fromisoformat(end)
+    return end + timedelta(days=1) if type(end) is date else end
+
+
 class Exclusion(Record):
     """A period that is not scored, such as a GOES outage. A date means that whole day."""
 
-    start: date | Time
-    end: date | Time
-
-    @property
-    def bounds(self) -> tuple[datetime, datetime]:
-        start, end = self.start, self.end
-        if not isinstance(start, datetime):
-            start = datetime.combine(start, time())
-        if not isinstance(end, datetime):
-            end = datetime.combine(end + timedelta(days=1), time())
-        return start, end
+    start: Time
+    end: Annotated[Time, BeforeValidator(_through_the_day)]
 
     @model_validator(mode="after")
     def _runs_forward(self) -> Self:
-        start, end = self.bounds
-        if end <= start:
+        if self.end <= self.start:
             raise ValueError("a period must end after it starts")
         return self
 
@@ -101,5 +97,5 @@ class Scoring(Record):
             cumulative=own.cumulative,
             flare_time=self.flare_time,
             flare_sources=self.flare_sources,
-            exclusions=tuple(period.bounds for period in self.exclude),
+            exclusions=tuple((period.start, period.end) for period in self.exclude),
         )

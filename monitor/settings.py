@@ -1,6 +1,7 @@
 """The settings: defaults, then the YAML file, then FLARE_MONITOR_* variables."""
 
 import os
+import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -82,9 +83,7 @@ class _Loader(yaml.SafeLoader):
             seen.add(str(key.value))
             if key.value != "<<":
                 key.tag = self.DEFAULT_SCALAR_TAG
-        # A section whose lines are all commented out is empty, and means the defaults.
-        mapping = super().construct_mapping(node, deep)
-        return {key: value for key, value in mapping.items() if value is not None}
+        return super().construct_mapping(node, deep)
 
 
 def _read_yaml(path: Path) -> dict[str, Any]:
@@ -93,14 +92,28 @@ def _read_yaml(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
-        # The library's own message quotes the line, which may hold a password.
+        # The library's own message quotes the line or a word of it, which may be a password.
+        problem = re.sub(r" '[^' ]{2,}'$", "", str(error.problem))
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{path}, line {line}: {error.problem}") from None
+        raise InputError(f"{path}, line {line}: {problem}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{path}: {error}") from None
     if not isinstance(content, dict):
         raise InputError(f"{path}: settings are written as `name: value`, one to a line")
-    return content
+    if private := [name for name in content if name.startswith("_")]:
+        raise InputError(f"{path}: {private[0]} is not a setting")
+    if isinstance(models := content.get("models"), dict):
+        content["models"] = {name: own or {} for name, own in models.items()}
+    return _without_blanks(content)
+
+
+def _without_blanks(section: dict[str, Any]) -> dict[str, Any]:
+    """A setting left blank, or a section whose lines are all commented out, means the default."""
+    return {
+        name: _without_blanks(value) if isinstance(value, dict) else value
+        for name, value in section.items()
+        if value is not None
+    }
 
 
 def _describe(problem: ErrorDetails) -> str:
@@ -112,8 +125,9 @@ def _describe(problem: ErrorDetails) -> str:
         misspelt = str(problem["loc"][-1])
         near = get_close_matches(misspelt.lower(), names - {misspelt}, n=1)
         return f"{where} is not a setting" + (f" (did you mean {near[0]}?)" if near else "")
-    # Text is not repeated, since it may be a password or a token.
-    got = f", not {problem['input']}" if isinstance(problem["input"], int | float) else ""
+    # Only a number out of range is repeated: anything else may be a password or a token.
+    out_of_range = problem["type"].startswith(("greater_than", "less_than"))
+    got = f", not {problem['input']}" if out_of_range else ""
     return f"{where}: {problem['msg'].removeprefix('Value error, ')}{got}"
 
 

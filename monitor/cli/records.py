@@ -92,3 +92,18 @@ def check(
     else:
         print(f"{len(found):,} series differ; `flare-monitor check --repair` rebuilds them")
         raise typer.Exit(1)
+
+
+@app.command()
+def backup(
+    out: Annotated[Path, typer.Argument(help="The new file.")],
+    db: options.DbOption = None,
+    config: options.ConfigOption = None,
+) -> None:
+    """Copy a SQLite database to one file, even while the service runs."""
+    from monitor.settings import load_settings
+
+    # Not migrated first: a backup is most wanted just before an upgrade.
+    database = options.database_of(db, load_settings(config))
+    database.back_up(out)
+    print(f"copied {database.name} to {out}")

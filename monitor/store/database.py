@@ -51,6 +51,16 @@ class Database:
         with self.write() as connection:
             upgrade(connection)
 
+    def back_up(self, path: Path) -> None:
+        if not self.is_sqlite:
+            raise InputError("only SQLite is backed up this way; for PostgreSQL, use pg_dump")
+        if not Path(str(self.engine.url.database)).exists():
+            raise InputError(f"there is no database at {self.name}")
+        if path.exists():
+            raise InputError(f"{path} exists; a backup goes to a new file")
+        with self._connect() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
+
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """One consistent view, which neither waits for a writer nor holds one up."""

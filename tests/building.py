@@ -1,0 +1,146 @@
+"""Short ways to make records, store them and see what came of them."""
+
+from datetime import date, datetime, timedelta
+
+import numpy as np
+import polars as pl
+
+from monitor.pipeline.check import differences
+from monitor.pipeline.derivation import prepare, stored_scoring
+from monitor.pipeline.history import read_histories
+from monitor.pipeline.ingest import ingest
+from monitor.pipeline.snapshot import take_snapshot
+from monitor.records import (
+    DAILY_COUNTS,
+    FLARES,
+    FORECASTS,
+    PAIRS,
+    Batch,
+    Coverage,
+    DailyCount,
+    Flare,
+    Forecast,
+    Listing,
+    Trust,
+    class_flux,
+    to_frame,
+)
+from monitor.scoring import Scoring
+from monitor.store.forecasts import read_models
+from monitor.store.series import read_histograms, read_series
+
+START = datetime(2024, 3, 1)
+
+
+def at(day, hour=0):
+    return START + timedelta(days=day, hours=hour)
+
+
+def forecast(day, probability=0.3, *, hour=0, ahead=2, event="M1+", model="m", **fields):
+    """For the window that opens on `day` at `hour`, issued `ahead` hours before."""
+    opens = at(day, hour)
+    issued = opens - timedelta(hours=float(ahead))
+    return Forecast(
+        model=model,
+        event=event,
+        valid_from=opens,
+        issued_at=issued,
+        probability=probability,
+        **fields,
+    )
+
+
+def forecasts(*records, trust=Trust.OPERATOR, source="table"):
+    return Batch(source, forecasts=to_frame(records, FORECASTS), trust=trust)
+
+
+def flare(day, hour, size="M2", **fields):
+    return Flare(start=at(day, hour), flux=class_flux(size), **fields)
+
+
+def listing(start, end, *flares, source="table", least="C", regions=True, as_of=None):
+    coverage = Coverage(start=start, end=end, floor=class_flux(least), names_regions=regions)
+    return Batch(source, listings=(Listing(coverage, to_frame(flares, FLARES), as_of),))
+
+
+def counts(by_day, as_of=START):
+    """`by_day` maps a day to its C, M and X counts."""
+    rows = [
+        DailyCount(day=at(day).date(), c=c, m=m, x=x, as_of=as_of)
+        for day, (c, m, x) in by_day.items()
+    ]
+    return Batch("swpc_dsd", daily_counts=to_frame(rows, DAILY_COUNTS))
+
+
+def pairs_frame(probabilities, outcomes, first=date(2020, 1, 1), model="m", event="M1+"):
+    rows = pl.DataFrame(
+        {
+            "date": np.datetime64(first) + np.arange(len(outcomes)),
+            "probability": probabilities,
+            "outcome": np.asarray(outcomes, dtype=np.int64),
+        }
+    ).with_columns(model=pl.lit(model), event=pl.lit(event), lead=1, region=0)
+    return pl.concat([PAIRS.to_frame(), rows], how="diagonal_relaxed")
+
+
+def simulated_pairs(seed, days, faulty=slice(0), **labels):
+    """A reliable model, but for `faulty` days on which it says far too much."""
+    rng = np.random.default_rng(seed)
+    truth = rng.beta(1, 4, days).round(2)
+    issued = truth.copy()
+    issued[faulty] = (0.6 + 0.4 * truth[faulty]).round(2)
+    return pairs_frame(issued, rng.random(days) < truth, **labels)
+
+
+def given(pairs):
+    return Batch("table", pairs=pairs)
+
+
+def configure(database, **settings):
+    prepare(database, Scoring(**settings))
+
+
+def store(database, *batches, now=datetime(2030, 1, 1)):
+    with database.write() as connection:
+        return ingest(connection, batches, now)
+
+
+def snapshot_of(database):
+    with database.read() as connection:
+        return take_snapshot(connection, 0.99)
+
+
+def scored(database, *columns):
+    """Each pair's day and the given columns."""
+    with database.read() as connection:
+        frames = [history.plain_pairs() for history in read_histories(connection)]
+    day = (pl.col("date") - START.date()).dt.total_days()
+    return [row for frame in frames for row in frame.select(day, *columns).rows()]
+
+
+def unscored(database):
+    views = snapshot_of(database).series
+    totals = {reason: sum(v.unscored[reason] for v in views) for reason in views[0].unscored}
+    return {reason: total for reason, total in totals.items() if total}
+
+
+def whole_state(database):
+    """Every derived row, in a form that compares exactly."""
+    with database.read() as connection:
+        series = read_series(connection)
+        return {
+            history.key: (
+                history.pairs.rows(),
+                history.unscored.rows(),
+                history.timeline.rows(),
+                read_histograms(connection, series[history.key].id).rows(),
+            )
+            for history in read_histories(connection)
+        }
+
+
+def recount_differences(database):
+    with database.read() as connection:
+        scoring = stored_scoring(connection)
+        models = read_models(connection)
+        return [line for m in models for line in differences(connection, m, scoring.rules(m))]

@@ -1,0 +1,80 @@
+"""The migrations, and the promise that a stored database opens whole in every later release."""
+
+import json
+from datetime import date, datetime
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+from sqlalchemy import MetaData, select, text
+
+from monitor.pipeline.derivation import prepare
+from monitor.store import feeds, tables
+from monitor.store.database import Database
+from monitor.store.schema import revisions, upgrade
+from tests.building import given, recount_differences, scored, simulated_pairs, store
+from tests.processes import cli
+
+# The rows that a release wrote, table by table. These files are never edited; see freeze.py.
+STORED = Path(__file__).with_name("stored")
+RECORDS = ("models", "forecasts", "given_pairs", "flares", "coverage", "daily_counts")
+
+
+def test_the_migrations_match_the_models(database):
+    assert {table.metadata for table in (tables.pairs, feeds.feeds)} == {tables.metadata}
+    with database.read() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+        reflected = MetaData()
+        reflected.reflect(connection)
+    for name, table in tables.metadata.tables.items():  # which Alembic does not compare
+        assert reflected.tables[name].primary_key.columns.keys() == table.primary_key.columns.keys()
+
+
+def typed(table, rows):
+    def parse(column, value):
+        kind = column.type.python_type
+        return kind.fromisoformat(value) if value and kind in (date, datetime) else value
+
+    names, *values = rows
+    return [{n: parse(table.c[n], v) for n, v in zip(names, row, strict=True)} for row in values]
+
+
+def load(connection, stored):
+    schema = MetaData()
+    schema.reflect(connection)
+    for table in schema.sorted_tables:
+        if rows := typed(table, stored.get(table.name, [[]])):
+            connection.execute(table.insert(), rows)
+            if connection.dialect.name == "postgresql" and "id" in table.c:
+                sequence = f"pg_get_serial_sequence('{table.name}', 'id')"
+                connection.execute(text(f"SELECT setval({sequence}, max(id)) FROM {table.name}"))
+
+
+@pytest.mark.parametrize("revision", revisions())
+def test_a_database_of_each_revision_opens_whole(database_url, revision):
+    stored = json.loads(min(f for f in STORED.glob("*.json") if f.stem >= revision).read_text())
+    old = Database(database_url)
+    with old.write() as connection:
+        upgrade(connection, revision)
+        load(connection, stored)
+
+    with old as database:
+        prepare(database, None)
+        with database.read() as connection:
+            for table in (tables.metadata.tables[name] for name in RECORDS):
+                columns = table.c[*stored[table.name][0]]
+                found = connection.execute(select(*columns).order_by(*table.primary_key))
+                assert [row._asdict() for row in found] == typed(table, stored[table.name])
+        # If this fails, the release derives differently, and derivation.VERSION must be raised.
+        assert recount_differences(database) == []
+        store(database, given(simulated_pairs(0, 3, model="new")))
+        assert len(scored(database)) == len(stored["pairs"][1:]) + 3
+
+
+def test_a_newer_database_is_refused_and_left_alone(database, database_url):
+    with database.write() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    assert "newer version" in cli("status", "--db", database_url, expect=1).stderr
+    with database.read() as connection:
+        assert connection.scalar(text("SELECT version_num FROM alembic_version")) == "9999"
