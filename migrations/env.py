@@ -2,11 +2,11 @@
 
 from alembic import context
 
-from monitor.store.tables import metadata
+from monitor.store import feeds, tables  # noqa: F401 (feeds adds its own tables to the metadata)
 
 context.configure(
     connection=context.config.attributes["connection"],
-    target_metadata=metadata,
+    target_metadata=tables.metadata,
     transactional_ddl=True,
     render_as_batch=True,
 )

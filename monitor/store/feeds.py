@@ -1,8 +1,47 @@
-"""How each feed is doing."""
+"""How each feed is doing, and which pieces of the archives have been asked for."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Connection,
+    DateTime,
+    Double,
+    Table,
+    Text,
+    select,
+)
+
+from monitor.store.tables import metadata, required
+
+feeds = Table(
+    "feeds",
+    metadata,
+    Column("name", Text, primary_key=True),
+    required("kind", Text),
+    Column("stale_after_seconds", Double),
+    required("first_attempt", DateTime),
+    required("last_attempt", DateTime),
+    Column("last_success", DateTime),
+    Column("newest_record", DateTime),
+    required("failures", BigInteger),
+    Column("error", Text),
+    required("duration_seconds", Double),
+)
+
+archive_pieces = Table(
+    "archive_pieces",
+    metadata,
+    Column("feed", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    required("asked_at", DateTime),
+    required("found", Boolean),
+)
 
 
 @dataclass(frozen=True)
@@ -21,3 +60,40 @@ class FeedStatus:
     def is_stale(self, now: datetime) -> bool:
         newest = self.newest_record or self.first_attempt
         return self.stale_after is not None and now - newest > self.stale_after
+
+
+class Answer(NamedTuple):
+    """What an archive last said about a piece."""
+
+    asked_at: datetime
+    found: bool
+
+
+def read_statuses(connection: Connection) -> dict[str, FeedStatus]:
+    statuses = {}
+    for row in connection.execute(select(feeds)):
+        values = row._asdict()
+        seconds = values.pop("stale_after_seconds")
+        stale_after = None if seconds is None else timedelta(seconds=seconds)
+        statuses[row.name] = FeedStatus(stale_after=stale_after, **values)
+    return statuses
+
+
+def write_status(connection: Connection, status: FeedStatus) -> None:
+    values = {name: value for name, value in vars(status).items() if name in feeds.columns}
+    seconds = None if status.stale_after is None else status.stale_after.total_seconds()
+    connection.execute(feeds.delete().where(feeds.c.name == status.name))
+    connection.execute(feeds.insert(), values | {"stale_after_seconds": seconds})
+
+
+def read_answers(connection: Connection, feed: str) -> dict[str, Answer]:
+    rows = connection.execute(select(archive_pieces).where(archive_pieces.c.feed == feed))
+    return {row.name: Answer(row.asked_at, row.found) for row in rows}
+
+
+def write_answers(connection: Connection, feed: str, answers: Mapping[str, Answer]) -> None:
+    if answers:
+        table = archive_pieces
+        connection.execute(table.delete().where(table.c.feed == feed, table.c.name.in_(answers)))
+        rows = [{"feed": feed, "name": name, **each._asdict()} for name, each in answers.items()]
+        connection.execute(table.insert(), rows)
