@@ -1,0 +1,51 @@
+"""Numbers and times as the pages write them. An undefined figure is a dash."""
+
+from datetime import datetime
+
+_UNDEFINED = "\N{EN DASH}"
+
+
+def percent(share: float | None) -> str:
+    """Small and large probabilities keep the digits that tell them from 0 and 1.
+
+    >>> [percent(p) for p in (0, 0.00004, 0.0123, 0.0996, 0.254, 0.9972, 1)]
+    ['0%', '0.004%', '1.2%', '10%', '25%', '99.72%', '100%']
+    """
+    if share is None:
+        return _UNDEFINED
+    if 0.1 <= share <= 0.99:
+        return f"{share:.0%}"
+    return f"{100 * share:.{2 if share < 0.1 else 6}g}%"
+
+
+def points(difference: float | None) -> str:
+    """A difference of two probabilities, in percentage points.
+
+    >>> [points(gap) for gap in (0, 0.123, -0.0004)]
+    ['0', '+12', '-0.04']
+    """
+    if difference is None:
+        return _UNDEFINED
+    return f"{100 * difference:+.{2 if abs(difference) < 0.99 else 3}g}" if difference else "0"
+
+
+def number(figure: float | None, form: str = ".3f") -> str:
+    return _UNDEFINED if figure is None else f"{figure:{form}}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def ago(then: datetime | None, now: datetime) -> str:
+    """
+    >>> ago(datetime(2024, 5, 10, 6), datetime(2024, 5, 11, 12))
+    '30 hours ago'
+    """
+    if then is None:
+        return "never"
+    minutes = int((now - then).total_seconds() // 60)
+    for unit, length in (("year", 525_960), ("day", 1440), ("hour", 60), ("minute", 1)):
+        if minutes >= 2 * length:
+            return f"{plural(minutes // length, unit)} ago"
+    return "just now" if minutes > -2 else f"{then:%Y-%m-%d %H:%M}"
