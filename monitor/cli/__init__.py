@@ -4,7 +4,15 @@ import sys
 
 import typer
 
-from monitor.cli import records, results, serving
+from monitor.cli import (
+    analysis,
+    feeds,
+    openmetrics,  # noqa: F401 - it adds its command to `export`
+    records,
+    report,
+    results,
+    serving,
+)
 from monitor.errors import MonitorError
 
 app = typer.Typer(
@@ -13,7 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _commands in (serving, records, results):
+for _commands in (serving, records, feeds, results, report, analysis):
     app.add_typer(_commands.app)
 
 
