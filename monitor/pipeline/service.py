@@ -2,24 +2,33 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import structlog
-from apscheduler.schedulers.background import BackgroundScheduler
 
-from monitor.errors import MonitorError
+from monitor.pipeline.backfill import Backfill, archive_name
 from monitor.pipeline.derivation import prepare
+from monitor.pipeline.ingest import ingest
+from monitor.pipeline.intake import admit, cause_of, describe
+from monitor.pipeline.polling import TRY_THE_DEMO, Polled, Poller, Watcher
+from monitor.pipeline.schedule import Schedule
 from monitor.pipeline.snapshot import EMPTY, Snapshot, take_snapshot
-from monitor.records import utc_now
+from monitor.pipeline.summary import Summary
+from monitor.records import Batch, Trust, utc_now
 from monitor.settings import Settings
+from monitor.sources.feeds import folder, remote_feeds
+from monitor.sources.http import StoppedError
 from monitor.store.database import Database
-from monitor.store.feeds import FeedStatus
+from monitor.store.feeds import FeedStatus, read_statuses
+from monitor.store.forecasts import Days
 from monitor.store.leadership import Leadership
 
 REFRESH_SECONDS = 2
+STOP_SECONDS = 1.5
 
 _log = structlog.get_logger()
 
@@ -53,39 +62,101 @@ class Service:
         self.offline = offline
         self.clock = clock
         self.state = ServiceState()
+        own = settings.feeds
+        feeds = [] if offline else remote_feeds(own)
+        self._poller = Poller(feeds, own, clock)
+        self._backfill = Backfill(database, feeds, own, clock)
+        self._watcher = own.folder and Watcher(own.folder, own.interval_seconds, clock)
+        self._feed_names = [
+            *(feed.name for feed in feeds),
+            *([folder.NAME] if own.folder else []),
+            *map(archive_name, self._backfill.feeds),
+        ]
         self._leadership = Leadership(database)
         self._swapping = threading.Lock()
         self._refreshing = threading.Lock()
-        self._scheduler = BackgroundScheduler(
-            timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True}
-        )
+        self._faults: dict[str, str | None] = {}
+        self._schedule = Schedule()
+        self._schedule.add(self.refresh, REFRESH_SECONDS)
+        self._schedule.add(self.cycle, own.interval_seconds)
+        self._schedule.add(self.fill_history, None)
+        if self._watcher:
+            self._schedule.add(self.watch_folder, REFRESH_SECONDS)
 
     def start(self) -> None:
         """Returns once there is a snapshot to serve; a database that cannot be used raises."""
         self._read_database()
-        add = self._scheduler.add_job
-        add(self.refresh, "interval", seconds=REFRESH_SECONDS)
-        interval = self.settings.feeds.interval_seconds
-        add(self.cycle, "interval", seconds=interval, next_run_time=datetime.now(UTC))
-        self._scheduler.start()
+        self._schedule.wake(self.cycle)
+        self._schedule.wake(self.watch_folder)
+        self._schedule.start()
 
     def stop(self) -> None:
-        self._scheduler.shutdown()
-        self._leadership.release()
+        """Returns promptly. The lead is kept while work goes on, such as a wait for a lock."""
+        if self._schedule.stop(STOP_SECONDS):
+            self._leadership.release()
 
     def cycle(self) -> None:
+        """Poll the feeds if this replica leads, and serve the result."""
         began = time.monotonic()
-        self.refresh()
-        self._swap(cycle_ended_at=self.clock(), cycle_seconds=time.monotonic() - began)
+        with self._surviving("cycle"):
+            self._read_database()
+            if self.state.leader:
+                self._log_feeds(self._poller.poll(self.database, self._schedule.stopping))
+                self._read_database()
+                self._schedule.wake(self.fill_history)
+            self._swap(cycle_ended_at=self.clock(), cycle_seconds=time.monotonic() - began)
+
+    def watch_folder(self) -> None:
+        if self._watcher and self.state.leader and not self.state.database_error:
+            with self._surviving("folder"):
+                if polled := self._watcher.poll(self.database):
+                    self._log_feeds(polled)
+                    self.refresh()
+
+    def fill_history(self) -> None:
+        """Pull what the archives hold and the database lacks: history, and any time missed."""
+        history, today = timedelta(self.settings.feeds.backfill_days), self.clock().date()
+        periods = {
+            feed.name: Days(feed.first_attempt.date() - history, today)
+            for feed in self.state.feeds
+            if feed.name in self._backfill.feeds
+        }
+        if not periods or not self.state.leader or self._poller.cut_off:
+            return
+        with self._surviving("backfill"):
+            try:
+                report = self._backfill.run(periods, self._note_progress, self._schedule.stopping)
+                self.refresh()
+            finally:
+                self._swap(backfill=None)
+            for name, tally in report.archives.items():
+                self._log_fault(archive_name(name), describe(tally.errors))
+            if pieces := sum(tally.found for tally in report.archives.values()):
+                _log.info("pulled from the archives", pieces=pieces)
+
+    def receive(self, batch: Batch) -> Summary:
+        """Store forecasts that were pushed. They are judged by this moment, on any replica."""
+        now = self.clock()
+        with self.database.write() as connection:
+            admitted = admit(connection, replace(batch, trust=Trust.ARRIVAL), now)
+            summary = ingest(connection, [admitted], now)
+        self._schedule.wake(self.refresh)
+        return summary
 
     def refresh(self) -> None:
         """Pick up whatever any process has stored. On failure the last snapshot stays."""
+        before = self.state
         try:
             self._read_database()
-        except MonitorError as error:
-            if str(error) != self.state.database_error:
-                _log.error("serving the last snapshot", cause=str(error))
-            self._swap(database_error=str(error))
+        except Exception as error:
+            if (cause := cause_of(error)) != before.database_error:
+                _log.error("serving the last snapshot", cause=cause)
+            self._swap(database_error=cause)
+            return
+        if before.database_error:
+            _log.info("the database is back")
+        if before.database_error or (self.state.leader and not before.leader):
+            self._schedule.wake(self.cycle)
 
     def _read_database(self) -> None:
         with self._refreshing:
@@ -94,8 +165,55 @@ class Service:
             prepare(self.database, self.settings.scoring if leader else None)
             with self.database.read() as connection:
                 snapshot = take_snapshot(connection, self.settings.confidence, last)
-            self._swap(snapshot=snapshot, refreshed_at=self.clock(), database_error=None)
+                statuses = read_statuses(connection)
+            self._swap(
+                snapshot=snapshot,
+                feeds=tuple(statuses[name] for name in self._feed_names if name in statuses),
+                refreshed_at=self.clock(),
+                database_error=None,
+            )
             _log_turns(last, snapshot)
+
+    def _note_progress(self, done: int, total: int) -> None:
+        if not self.state.leader:
+            raise StoppedError
+        if self.state.backfill is None:
+            _log.info("pulling from the archives, newest month first", pieces=total)
+        self._swap(backfill=(done, total))
+
+    @contextmanager
+    def _surviving(self, task: str) -> Iterator[None]:
+        """Nothing is lost by a failure: whatever was not stored is fetched again."""
+        try:
+            yield
+        except StoppedError:
+            pass
+        except Exception as error:
+            _log.error(f"{task} failed", cause=cause_of(error))
+            with self._swapping:
+                self.state = replace(self.state, cycle_failures=self.state.cycle_failures + 1)
+
+    def _log_feeds(self, polled: Sequence[Polled]) -> None:
+        cut_off = self._poller.cut_off
+        if cut_off and cut_off != self._faults.get(""):
+            _log.warning("no feed can be reached", cause=cut_off, hint=TRY_THE_DEMO)
+        self._faults[""] = cut_off
+        for each in polled:
+            name, summary = each.status.name, each.stored.summary
+            if not cut_off or name == folder.NAME:
+                self._log_fault(name, each.status.error)
+            counts = summary.forecasts + summary.pairs + summary.flares + summary.daily_counts
+            del counts["unchanged"]
+            if counts or (summary.skipped and name == folder.NAME):
+                _log.info("stored", feed=name, **counts, skipped="; ".join(summary.skipped))
+
+    def _log_fault(self, feed: str, cause: str | None) -> None:
+        """A fault is logged when it begins, changes or ends, and not at every poll."""
+        if cause and cause != self._faults.get(feed):
+            _log.warning("feed failed", feed=feed, cause=cause)
+        elif self._faults.get(feed) and not cause:
+            _log.info("feed recovered", feed=feed)
+        self._faults[feed] = cause
 
     def _swap(self, **changes: Any) -> None:
         with self._swapping:

@@ -1,0 +1,228 @@
+"""Pulls the archives, newest month first, each month in one transaction."""
+
+import asyncio
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, timedelta
+
+from monitor.pipeline.intake import (
+    Attempt,
+    add_summary,
+    cause_of,
+    newest_record,
+    note_attempt,
+    store_haul,
+)
+from monitor.pipeline.summary import Summary
+from monitor.records import Batch
+from monitor.sources.feeds.feed import Feed, Haul, Piece
+from monitor.sources.http import REQUESTS_AT_ONCE, Client, MissingError, run_until
+from monitor.sources.settings import FeedSettings
+from monitor.store.database import Database
+from monitor.store.feeds import Answer, read_answers, write_answers
+from monitor.store.forecasts import Days
+
+ASK_AGAIN_AFTER = timedelta(hours=12)
+FAILURES_IN_A_ROW = 5  # and an archive is left alone until the next backfill
+
+Progress = Callable[[int, int], None]  # pieces done, and in all
+_Wanted = list[tuple[Feed, Piece]]
+
+
+@dataclass
+class Tally:
+    """What a backfill got from one archive."""
+
+    found: int = 0
+    missing: int = 0
+    left: int = 0  # not asked for, since the archive kept failing
+    errors: dict[str, str] = field(default_factory=dict)  # by piece
+    failures_in_a_row: int = 0
+    seconds: float = 0
+
+
+@dataclass
+class Report:
+    archives: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    summary: Summary = field(default_factory=Summary)
+
+
+def is_due(piece: Piece, answer: Answer | None, now: datetime) -> bool:
+    """A piece is asked for until it is final. One that is missing is asked for ever more rarely."""
+    if answer is None or answer.asked_at > now:  # the clock has been set back since
+        return True
+    overdue = answer.asked_at - piece.final_at
+    if answer.found and overdue >= timedelta(0):
+        return False
+    return now - answer.asked_at >= max(ASK_AGAIN_AFTER, overdue / 4)
+
+
+def archive_name(feed: str) -> str:
+    """An archive has a status of its own, beside its feed's."""
+    return f"{feed}_archive"
+
+
+class Backfill:
+    def __init__(
+        self,
+        database: Database,
+        feeds: Sequence[Feed],
+        settings: FeedSettings,
+        clock: Callable[[], datetime],
+    ) -> None:
+        self._database = database
+        self._pause = settings.pause_seconds
+        self._clock = clock
+        self._clients = {
+            feed: Client(settings, clock, 4 * settings.timeout_seconds)
+            for feed in feeds
+            if feed.archive
+        }
+        self._failing: dict[tuple[str, str], _Failure] = {}
+
+    @property
+    def feeds(self) -> list[str]:
+        return [feed.name for feed in self._clients]
+
+    def run(
+        self,
+        periods: Mapping[str, Days],
+        progress: Progress,
+        stop: threading.Event,
+        *,
+        missing_too: bool = False,
+    ) -> Report:
+        """Pull what is due of each named feed's period; with `missing_too`, every 404 again."""
+        return run_until(stop, self._run(periods, progress, missing_too))
+
+    async def _run(
+        self, periods: Mapping[str, Days], progress: Progress, missing_too: bool
+    ) -> Report:
+        report, by_month = Report(), defaultdict[date, _Wanted](list)
+        async with AsyncExitStack() as stack:
+            for feed, client in self._clients.items():
+                if days := periods.get(feed.name):
+                    await stack.enter_async_context(client.connected())
+                    for piece in await self._due(feed, days, missing_too, report):
+                        month = min(piece.last_day, days.last).replace(day=1)
+                        by_month[month].append((feed, piece))
+            done, total = 0, sum(map(len, by_month.values()))
+
+            def advance() -> None:
+                nonlocal done
+                done += 1
+                progress(done, total)
+
+            for month in sorted(by_month, reverse=True):
+                progress(done, total)
+                await self._pull(by_month[month], report, advance)
+        return report
+
+    async def _due(self, feed: Feed, days: Days, missing_too: bool, report: Report) -> list[Piece]:
+        assert feed.archive
+        now, tally = self._clock(), report.archives[feed.name]
+        try:
+            pieces = await feed.archive(self._clients[feed], days.first, min(days.last, now.date()))
+        except Exception as error:
+            tally.errors[""] = cause_of(error)
+            return []
+        with self._database.read() as connection:
+            answers = read_answers(connection, feed.name)
+        if missing_too:
+            answers = {name: answer for name, answer in answers.items() if answer.found}
+        due = []
+        for piece in pieces:
+            failure = self._failing.get((feed.name, piece.name))
+            if failure and failure.is_resting(now):
+                tally.errors[piece.name] = failure.cause
+            elif is_due(piece, answers.get(piece.name), now):
+                due.append(piece)
+        return due
+
+    async def _pull(self, wanted: _Wanted, report: Report, advance: Callable[[], None]) -> None:
+        slots = asyncio.Semaphore(REQUESTS_AT_ONCE)
+        results: dict[tuple[Feed, str], Batch | str | None] = {}  # a cause, or None for a 404
+
+        async def fetch(feed: Feed, piece: Piece) -> None:
+            tally = report.archives[feed.name]
+            async with slots:
+                if tally.failures_in_a_row >= FAILURES_IN_A_ROW:
+                    tally.left += 1
+                else:
+                    began = time.monotonic()
+                    result = results[feed, piece.name] = await _result_of(feed, piece)
+                    tally.seconds += time.monotonic() - began
+                    failed = isinstance(result, str)
+                    tally.failures_in_a_row = tally.failures_in_a_row + 1 if failed else 0
+                    await asyncio.sleep(self._pause)
+            advance()
+
+        asked_at = self._clock()
+        wanted = sorted(wanted, key=lambda each: each[1].last_day, reverse=True)
+        await asyncio.gather(*(fetch(*each) for each in wanted))
+        if results:
+            self._store(results, asked_at, report)
+
+    def _store(
+        self,
+        results: Mapping[tuple[Feed, str], Batch | str | None],
+        asked_at: datetime,
+        report: Report,
+    ) -> None:
+        now = self._clock()
+        # In a fixed order, oldest first: of two reports with one stamp, the later file stands.
+        labels = dict(sorted((f"{feed.name} {name}", (feed, name)) for feed, name in results))
+        batches = {k: r for k, key in labels.items() if isinstance(r := results[key], Batch)}
+        with self._database.write() as connection:
+            stored = store_haul(connection, Haul(batches), now)
+            add_summary(report.summary, stored.summary)
+            answers = defaultdict[Feed, dict[str, Answer]](dict)
+            taken = defaultdict[Feed, list[Batch]](list)
+            for label, (feed, name) in labels.items():
+                result = stored.errors.get(label, results[feed, name])
+                self._count(report.archives[feed.name], (feed.name, name), result, now)
+                if not isinstance(result, str):
+                    answers[feed][name] = Answer(asked_at, found=result is not None)
+                if isinstance(result, Batch):
+                    taken[feed].append(result)
+            for feed in {feed for feed, _ in results}:
+                write_answers(connection, feed.name, answers[feed])
+                tally = report.archives[feed.name]
+                attempt = Attempt(archive_name(feed.name), feed.kind, None, now, tally.seconds)
+                note_attempt(connection, attempt, tally.errors, newest_record(taken[feed], now))
+
+    def _count(
+        self, tally: Tally, key: tuple[str, str], result: Batch | str | None, now: datetime
+    ) -> None:
+        earlier = self._failing.pop(key, None)
+        if isinstance(result, str):
+            tally.errors[key[1]] = result
+            self._failing[key] = _Failure(earlier.first if earlier else now, now, result)
+        elif result is None:
+            tally.missing += 1
+        else:
+            tally.found += 1
+
+
+@dataclass(frozen=True)
+class _Failure:
+    first: datetime
+    last: datetime
+    cause: str
+
+    def is_resting(self, now: datetime) -> bool:
+        """The wait doubles, so that a file that is damaged for good is not fetched all day."""
+        return self.last <= now < self.last + min(self.last - self.first, ASK_AGAIN_AFTER)
+
+
+async def _result_of(feed: Feed, piece: Piece) -> Batch | str | None:
+    try:
+        return replace(await piece.fetch(), trust=feed.trust)
+    except MissingError:
+        return None
+    except Exception as error:
+        return cause_of(error)

@@ -1,0 +1,179 @@
+"""Stores what arrives with no operator watching. A part that is refused costs no other part."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime, time, timedelta
+
+import polars as pl
+import structlog
+from sqlalchemy import Connection
+from sqlalchemy.exc import DataError, DBAPIError
+
+from monitor.errors import InputError, MonitorError
+from monitor.pipeline.ingest import ingest
+from monitor.pipeline.summary import Summary
+from monitor.records import ISES_SOURCE, PAIR_KEY, TABLE_SOURCE, Batch, Listing
+from monitor.sources.feeds.feed import DAY, Haul, Kind
+from monitor.store.feeds import FeedStatus, read_statuses, write_status
+from monitor.store.forecasts import Days, read_forecasts, read_given_pairs, read_models
+
+_CLOCK_SLACK = timedelta(hours=1)  # between a provider's clock and ours
+_ERRORS_SHOWN, _ERROR_LENGTH = 3, 400
+
+_log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One poll of one feed."""
+
+    name: str
+    kind: Kind
+    stale_after: timedelta | None
+    at: datetime  # when its answer had arrived
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Stored:
+    summary: Summary
+    errors: dict[str, str]  # by part, whether it was not fetched or not taken
+    newest_record: datetime | None
+
+
+def admit(connection: Connection, batch: Batch, now: datetime) -> Batch:
+    """The batch less what only an operator may import. Raises InputError to refuse it whole."""
+    if batch.source not in (TABLE_SOURCE, ISES_SOURCE):
+        listings = (_until(now, listing) for listing in batch.listings)
+        counts = batch.daily_counts.filter(pl.col("day") < now.date())
+        return replace(
+            batch,
+            listings=tuple(listing for listing in listings if listing),
+            daily_counts=counts.with_columns(pl.col("as_of").clip(upper_bound=now)),
+        )
+    known = read_models(connection)
+    for model in {*batch.forecasts["model"].unique(), *batch.pairs["model"].unique()}:
+        if model in known and not known[model].own:
+            raise InputError(f"{model!r} is a public feed's model; give yours another name")
+    return _with_only_new_pairs(connection, batch, now) if len(batch.pairs) else batch
+
+
+def store_haul(connection: Connection, haul: Haul, now: datetime) -> Stored:
+    errors, taken = dict(haul.errors), list(haul.batches.values())
+    outcome = _try(connection, taken, now) if taken else Summary()
+    if isinstance(outcome, str):
+        outcome, taken = Summary(), []
+        for part, batch in haul.batches.items():
+            if isinstance(alone := _try(connection, [batch], now), str):
+                errors[part] = alone
+            else:
+                add_summary(outcome, alone)
+                taken.append(batch)
+    return Stored(outcome, errors, newest_record(taken, now))
+
+
+def note_attempt(
+    connection: Connection, attempt: Attempt, errors: Mapping[str, str], newest: datetime | None
+) -> FeedStatus:
+    """Store how the feed is doing, and return it."""
+    last, error = read_statuses(connection).get(attempt.name), describe(errors)
+    records = (newest, last.newest_record if last else None)
+    status = FeedStatus(
+        attempt.name,
+        attempt.kind,
+        attempt.stale_after,
+        first_attempt=min(last.first_attempt, attempt.at) if last else attempt.at,
+        last_attempt=attempt.at,
+        last_success=(last.last_success if last else None) if error else attempt.at,
+        newest_record=max(filter(None, records), default=None),
+        failures=(last.failures if last else 0) + bool(error),
+        error=error,
+        duration_seconds=attempt.seconds,
+    )
+    write_status(connection, status)
+    return status
+
+
+def describe(errors: Mapping[str, str]) -> str | None:
+    """One short line that is safe to print and to store, whatever a server sent."""
+    lines = [f"{part}: {why}" if part else why for part, why in sorted(errors.items())]
+    shown = [line[:_ERROR_LENGTH] for line in lines[:_ERRORS_SHOWN]]
+    if more := len(lines) - len(shown):
+        shown.append(f"and {more:,} more")
+    return "".join(each if each.isprintable() else " " for each in "; ".join(shown)) or None
+
+
+def cause_of(error: Exception) -> str:
+    """What to say of a failure. One that nobody foresaw is logged with its traceback."""
+    if isinstance(error, MonitorError):
+        return str(error)
+    _log.error("unexpected error", exc_info=error)
+    return f"unexpected {type(error).__name__}; see the log"
+
+
+def _try(connection: Connection, batches: list[Batch], now: datetime) -> Summary | str:
+    try:
+        with connection.begin_nested():
+            return ingest(connection, [admit(connection, batch, now) for batch in batches], now)
+    except Exception as error:
+        if isinstance(error, DBAPIError) and not isinstance(error, DataError):
+            raise  # the database's fault, and not the batch's
+        return cause_of(error)
+
+
+def add_summary(total: Summary, part: Summary) -> None:
+    for kind in ("forecasts", "pairs", "flares", "daily_counts", "skipped"):
+        getattr(total, kind).update(getattr(part, kind))
+    for source, periods in part.covered.items():
+        total.covered.setdefault(source, []).extend(periods)
+    total.corrections += part.corrections[: total.room_for_corrections]
+
+
+def _until(now: datetime, listing: Listing) -> Listing | None:
+    """A misdated list is refused: cut off at `now`, it would still claim time that it never saw."""
+    coverage = listing.coverage
+    if coverage.end > now + _CLOCK_SLACK:
+        raise InputError(
+            f"it lists events up to {coverage.end:%Y-%m-%d %H:%M}, which is in the future: "
+            "a row is misdated, or this machine's clock is wrong"
+        )
+    if coverage.start >= now:
+        return None
+    return Listing(
+        coverage.model_copy(update={"end": min(coverage.end, now)}),
+        listing.flares.filter(pl.col("start") < now),
+        listing.as_of and min(listing.as_of, now),
+    )
+
+
+def _with_only_new_pairs(connection: Connection, batch: Batch, now: datetime) -> Batch:
+    """A pair has no issue time to be judged by, so it may add to history but never change it."""
+    ended = batch.pairs.filter(pl.col("date") < now.date())
+    kept = [ended.clear()]
+    for (model,), offered in ended.partition_by("model", as_dict=True).items():
+        days = Days.of(offered["date"])
+        standing = read_given_pairs(connection, model, days).select(offered.columns)
+        forecast = read_forecasts(connection, model, days).select(
+            date=pl.col("valid_from").dt.date()
+        )
+        new = offered.join(standing, on=PAIR_KEY, how="anti").join(forecast, on="date", how="anti")
+        kept += [new, offered.join(standing, on=offered.columns, how="semi", nulls_equal=True)]
+    pairs = pl.concat(kept)
+    skipped = {
+        "a pair whose day has not ended": len(batch.pairs) - len(ended),
+        "a pair that would change what is stored, as only `import` may": len(ended) - len(pairs),
+    }
+    return replace(batch, pairs=pairs, skipped=Counter(batch.skipped) + Counter(skipped))
+
+
+def newest_record(batches: Iterable[Batch], now: datetime) -> datetime | None:
+    """By the content. A misdated row must not keep a dead feed looking fresh."""
+    times: list[datetime] = []
+    for batch in batches:
+        days = [*batch.daily_counts["day"], *batch.pairs["date"].unique()]
+        times += [datetime.combine(day, time()) + DAY for day in days]
+        times += [listing.coverage.end for listing in batch.listings]
+        times += batch.forecasts["issued_at"].unique()
+    newest = max((each for each in times if each <= now + _CLOCK_SLACK), default=None)
+    return min(newest, now) if newest else None

@@ -1,0 +1,59 @@
+"""The user's own models: a table at a URL, and what any of their ways in may bring."""
+
+import re
+from urllib.parse import unquote, urlsplit
+
+from pydantic import SecretStr
+
+from monitor.errors import InputError
+from monitor.records import ISES_SOURCE, TABLE_SOURCE, Batch, Trust
+from monitor.sources.feeds.feed import Feed, Haul
+from monitor.sources.files import read_content
+from monitor.sources.http import Client
+from monitor.sources.parsing import decode, head
+
+_SHORTEST_SECRET = 6
+
+
+def refuse_observations(batch: Batch) -> Batch:
+    """Whoever is judged must not supply the flares that every model is judged by."""
+    if batch.listings or batch.source not in (TABLE_SOURCE, ISES_SOURCE):
+        raise InputError(
+            "flares and providers' files are taken only by `flare-monitor import`, "
+            "since they change the verdicts on other models"
+        )
+    return batch
+
+
+def url_feed(name: str, url: SecretStr) -> Feed:
+    def read(content: bytes) -> Batch:
+        if head(content).startswith(b"<"):
+            decode(content)  # which names a login page for what it is
+        return refuse_observations(read_content(content, name))
+
+    async def pull(client: Client) -> Haul:
+        try:
+            return Haul({"": await client.get(url.get_secret_value(), read)})
+        except InputError as error:
+            raise InputError(_without_parts_of(url, str(error))) from None
+
+    return Feed(f"url:{name}", "forecasts", (), pull, stale_after=None, trust=Trust.FIRST_SIGHT)
+
+
+def _without_parts_of(url: SecretStr, message: str) -> str:
+    """A message may quote the response, and a response may repeat the request.
+
+    >>> _without_parts_of(SecretStr("https://a.org/t.csv?key=s3cr3t%21"), "got 'no key s3cr3t!'")
+    "got 'no key ***'"
+    """
+    address = urlsplit(url.get_secret_value())
+    parts = [address.username, address.password, *re.split("[/&=]", address.path)]
+    parts += re.split("[&=]", address.query)
+    secrets = {form for part in parts if part for form in (part, unquote(part))}
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
+            # A long quotation is cut short, so the secret's start is enough to go by.
+            start, rest = secret[:_SHORTEST_SECRET], secret[_SHORTEST_SECRET:]
+            pattern = f"{re.escape(start)}(?:{re.escape(rest)}|[^\\s'\"]*)"
+            message = re.sub(pattern, "***", message, flags=re.IGNORECASE)
+    return message

@@ -1,0 +1,174 @@
+"""The one HTTP client. Its errors name a host and never a URL, which may hold a token."""
+
+import asyncio
+import threading
+import time
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from email.utils import parsedate_to_datetime
+from functools import cache
+from importlib.metadata import version
+from typing import Any, TypeVar
+
+import httpx
+import stamina
+
+from monitor.errors import InputError, MonitorError
+from monitor.limits import MAX_RESPONSE_BYTES, MIB
+from monitor.records import as_utc
+from monitor.sources.settings import FeedSettings
+
+ATTEMPTS = 3
+REQUESTS_AT_ONCE = 4
+USER_AGENT = f"flare-monitor/{version('flare-monitor')} (verification of solar-flare forecasts)"
+
+_LONGEST_HOLD_SECONDS = 24 * 3600
+_tls = cache(httpx.create_ssl_context)
+
+T = TypeVar("T")
+
+# A failed feed is logged once, by the caller, and not at each retry.
+stamina.instrumentation.set_on_retry_hooks([])
+
+
+class FetchError(MonitorError):
+    """A request gave nothing usable."""
+
+
+class MissingError(FetchError):
+    """The server has no such file."""
+
+
+class PassingError(FetchError):
+    """A fault that may be gone in a moment."""
+
+
+class UnreachableError(PassingError):
+    """No answer came at all."""
+
+
+class StoppedError(Exception):
+    """The service is shutting down."""
+
+
+@dataclass(frozen=True)
+class Provider:
+    name: str  # its key in the setting `feeds.base_urls`
+    base_url: str
+
+
+class Client:
+    """One feed's requests. It outlives a poll, so that a long Retry-After is kept."""
+
+    def __init__(
+        self, settings: FeedSettings, clock: Callable[[], datetime], timeout_seconds: float
+    ) -> None:
+        self.clock = clock
+        self._settings = settings
+        self._timeout = timeout_seconds
+        self._resume_at = 0.0
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        # httpx times each read alone, which a server that drips bytes never runs into.
+        self._http = httpx.AsyncClient(
+            headers={"User-Agent": USER_AGENT}, timeout=None, follow_redirects=True, verify=_tls()
+        )
+        self._slots = asyncio.Semaphore(REQUESTS_AT_ONCE)
+        async with self._http:
+            yield
+
+    def url(self, provider: Provider, path: str) -> str:
+        chosen = self._settings.base_urls.get(provider.name)
+        return f"{(chosen.get_secret_value() if chosen else provider.base_url).rstrip('/')}/{path}"
+
+    async def get(self, url: str, read: Callable[[bytes], T]) -> T:
+        """What `read` makes of the response. One that it refuses may have caught a rewrite."""
+        wait = self._settings.retry_seconds
+        retrying = stamina.retry(
+            on=(PassingError, InputError),
+            attempts=ATTEMPTS,
+            timeout=self._timeout,
+            wait_initial=wait,
+            wait_jitter=wait,
+            wait_max=4 * wait,
+        )
+
+        @retrying
+        async def attempt() -> T:
+            return read(await self._download(httpx.URL(url)))
+
+        async with self._slots:
+            return await attempt()
+
+    async def _download(self, url: httpx.URL) -> bytes:
+        host = url.netloc.decode()
+        hold = self._resume_at - time.monotonic()
+        if hold > self._timeout:
+            raise FetchError(f"{host} has asked not to be called again yet (Retry-After)")
+        await asyncio.sleep(max(hold, 0))
+        try:
+            async with asyncio.timeout(self._timeout), self._http.stream("GET", url) as response:
+                self._check_status(response, host)
+                return await _body(response, host)
+        except TimeoutError:
+            raise UnreachableError(f"{host} did not answer within {self._timeout:g} s") from None
+        except (httpx.ConnectError, httpx.ProxyError) as error:
+            raise UnreachableError(f"cannot reach {host}: {error}") from None
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise PassingError(f"{host} sent a broken reply ({type(error).__name__})") from None
+
+    def _check_status(self, response: httpx.Response, host: str) -> None:
+        code = response.status_code
+        if code == httpx.codes.OK:
+            return
+        message = f"{host} answered {code} {httpx.codes.get_reason_phrase(code)}".rstrip()
+        if code in (httpx.codes.NOT_FOUND, httpx.codes.GONE):
+            raise MissingError(message)
+        if code < 500 and code not in (httpx.codes.REQUEST_TIMEOUT, httpx.codes.TOO_MANY_REQUESTS):
+            raise FetchError(message)
+        hold = retry_after(response.headers.get("Retry-After", ""), self.clock())
+        self._resume_at = max(self._resume_at, time.monotonic() + hold)
+        raise PassingError(message)
+
+
+async def _body(response: httpx.Response, host: str) -> bytes:
+    body = bytearray()
+    stated = int(response.headers.get("Content-Length", 0))
+    async for block in response.aiter_bytes():
+        body += block
+        if max(stated, len(body)) > MAX_RESPONSE_BYTES:
+            raise FetchError(f"{host} sent more than the limit of {MAX_RESPONSE_BYTES // MIB} MiB")
+    return bytes(body)
+
+
+def retry_after(header: str, now: datetime) -> float:
+    """The seconds that a Retry-After header asks for, up to a day.
+
+    >>> now = datetime(2026, 6, 3, 12)
+    >>> [retry_after(text, now) for text in ("90", "Wed, 03 Jun 2026 12:02:00 GMT", "soon", "")]
+    [90.0, 120.0, 0.0, 0.0]
+    """
+    if header.isdecimal():
+        return min(float(header), _LONGEST_HOLD_SECONDS)
+    try:
+        wait = as_utc(parsedate_to_datetime(header)) - now
+    except (ValueError, OverflowError):
+        return 0.0
+    return min(wait.total_seconds(), _LONGEST_HOLD_SECONDS)
+
+
+def run_until(stop: threading.Event, work: Coroutine[Any, Any, T]) -> T:
+    """Run `work` in this thread. Setting `stop` abandons its requests and raises StoppedError."""
+
+    async def watch() -> T:
+        task = asyncio.create_task(work)
+        while not task.done():
+            if stop.is_set():
+                raise StoppedError
+            await asyncio.wait([task], timeout=0.1)
+        return task.result()
+
+    return asyncio.run(watch())

@@ -1,0 +1,163 @@
+"""POST /api/forecasts: a model sends its own forecasts."""
+
+import codecs
+import hmac
+from contextlib import suppress
+from typing import Annotated
+
+import structlog
+from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import BaseModel, Field
+from pydantic_core import from_json
+from starlette.requests import ClientDisconnect
+
+from monitor.errors import InputError
+from monitor.limits import MAX_REQUEST_BYTES, MIB
+from monitor.pipeline.service import Service
+from monitor.records import Batch
+from monitor.sources import ises_xml
+from monitor.sources.parsing import head
+from monitor.sources.tables import read_table
+from monitor.store.database import StoreError
+
+_log = structlog.get_logger()
+
+
+class Receipt(BaseModel):
+    """What became of the forecasts. They are stored by the time that this is sent."""
+
+    new: int = Field(description="Not seen before, or changed too late to be scored.")
+    unchanged: int = Field(description="Already stored; sending them again did nothing.")
+    corrected: int = Field(description="Changed in time: the new value is the one scored.")
+    late: int = Field(description="Those of the new that came too late: kept, and not scored.")
+    skipped: dict[str, int] = Field(description="Rows that are no forecast, by the reason.")
+
+
+class Refusal(BaseModel):
+    detail: str = Field(description="The cause, with the line or item. Nothing was stored.")
+
+
+def _text(description: str, **more: str) -> dict[str, str]:
+    return {"type": "string", "description": description, **more}
+
+
+_FORECAST = {
+    "title": "Forecast",
+    "type": "object",
+    "required": ["model", "event", "issued_at", "valid_from", "probability"],
+    "properties": {
+        "model": _text("Your model's name."),
+        "event": _text("`M1+` is M1.0 or above, `M` is M1.0 to M9.9 alone, `M1+/48h` lasts 48 h."),
+        "issued_at": _text("UTC, unless it has a zone.", format="date-time"),
+        "valid_from": _text("When the window opens.", format="date-time"),
+        "valid_to": _text("When it closes; by default 24 hours later.", format="date-time"),
+        "probability": {
+            "description": "0 to 1, a percentage such as `35%`, or a distribution: `beta(2, 8)`.",
+            "anyOf": [{"type": "number", "minimum": 0, "maximum": 1}, {"type": "string"}],
+        },
+        "distribution": _text("Beside a point value, such as `uniform(0.2, 0.5)`."),
+        "lead": {"type": "integer", "minimum": 1, "description": "In days; by default worked out."},
+        "region": {"type": "integer", "description": "NOAA's number; leave out for the full disk."},
+    },
+}
+_EXAMPLE = {
+    "model": "ours",
+    "event": "M1+",
+    "issued_at": "2026-06-02T22:00:00Z",
+    "valid_from": "2026-06-03T00:00:00Z",
+    "probability": 0.35,
+}
+_BODIES = {
+    "application/json": {
+        "schema": {"oneOf": [_FORECAST, {"type": "array", "items": _FORECAST}]},
+        "example": _EXAMPLE,
+    },
+    "text/csv": {
+        "schema": _text("A header with the same names, then a forecast on each line."),
+        "example": f"{','.join(_EXAMPLE)}\n{','.join(map(str, _EXAMPLE.values()))}\n",
+    },
+    "application/xml": {"schema": _text("ISES XML, as sent to the CCMC Flare Scoreboard.")},
+}
+_REFUSALS = {
+    401: "the header `Authorization: Bearer TOKEN` is missing, or the token is wrong",
+    403: "nothing can be written over HTTP until the setting api_token is given",
+    413: f"the body is larger than the limit of {MAX_REQUEST_BYTES // MIB} MiB",
+    422: "the body is not a valid set of forecasts",
+    503: "the database is away or busy, and nothing was acknowledged; send the same again",
+}
+_bearer = HTTPBearer(auto_error=False, description="The setting `api_token`.")
+
+
+def push_router(service: Service) -> APIRouter:
+    router = APIRouter()
+
+    async def authorise(
+        given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)],
+    ) -> None:
+        token = service.settings.api_token
+        if token is None:
+            raise HTTPException(403, _REFUSALS[403])
+        offered = given.credentials.encode("latin-1") if given else b""  # as it was sent
+        if not hmac.compare_digest(offered, token.get_secret_value().strip().encode()) or not given:
+            raise HTTPException(401, _REFUSALS[401], {"WWW-Authenticate": "Bearer"})
+
+    @router.post(
+        "/api/forecasts",
+        dependencies=[Depends(authorise)],
+        responses={code: {"model": Refusal, "description": why} for code, why in _REFUSALS.items()},
+        openapi_extra={"requestBody": {"required": True, "content": _BODIES}},
+    )
+    async def send_forecasts(request: Request) -> Receipt:
+        """Store forecasts, all or none. Sending the same again changes nothing.
+
+        A forecast is scored only if it **arrives** no later than the grace period (by default an
+        hour) after its window opens, whatever its `issued_at` says. Until then it can be corrected
+        by sending the same model, event, region, window and issue time with another probability.
+        """
+        body = await _body(request)
+        try:
+            summary = await run_in_threadpool(lambda: service.receive(_forecasts(body)))
+        except InputError as error:
+            raise HTTPException(422, str(error)) from None
+        except StoreError as error:
+            _log.error("a push was not stored", cause=str(error))
+            raise HTTPException(503, _REFUSALS[503], {"Retry-After": "30"}) from None
+        counts = {fate: summary.forecasts[fate] for fate in Receipt.model_fields}
+        return Receipt.model_validate(counts | {"skipped": summary.skipped})
+
+    return router
+
+
+async def _body(request: Request) -> bytes:
+    body, stated = bytearray(), int(request.headers.get("Content-Length", 0))
+    try:
+        if stated <= MAX_REQUEST_BYTES:
+            async for block in request.stream():
+                body += block
+                if len(body) > MAX_REQUEST_BYTES:
+                    break
+    except ClientDisconnect:
+        raise HTTPException(400, "the body was cut short") from None
+    if max(stated, len(body)) > MAX_REQUEST_BYTES:
+        raise HTTPException(413, _REFUSALS[413])
+    return bytes(body)
+
+
+def _forecasts(body: bytes) -> Batch:
+    """The format is told by the content, since clients often state no type or a wrong one."""
+    if head(body).startswith(b"<"):
+        return ises_xml.read(body)
+    if head(body).startswith(b"{"):
+        with suppress(ValueError):  # several objects, one to a line, are a table as they are
+            whole = body.removeprefix(codecs.BOM_UTF8)
+            from_json(whole)
+            body = b"[%b]" % whole
+    batch = read_table(body, "the body")
+    if batch.listings or len(batch.pairs):
+        raise InputError(
+            "only forecasts can be sent, with model, event, issued_at, valid_from and probability; "
+            "pairs and flares are taken by `flare-monitor import`"
+        )
+    return batch
