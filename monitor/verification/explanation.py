@@ -7,8 +7,7 @@ from typing import Any
 
 from monitor.records import Event, SeriesKey
 from monitor.verification.counts import TICKS
-
-MIN_DAYS = 30
+from monitor.verification.daily import MIN_DAYS
 
 
 def explain(key: SeriesKey, verdict: Mapping[str, Any], since: date | None) -> str:
@@ -19,8 +18,9 @@ def explain(key: SeriesKey, verdict: Mapping[str, Any], since: date | None) -> s
         return f"{key} shows no sign of over- or under-forecasting up to {verdict['date']}."
     state = "drifting" if verdict["drifting"] else "unreliable"
     headline = f"has been {state} since {since}" if since else f"is {state}"
-    fault = "over-forecasting" if verdict["direction"] > 0 else "under-forecasting"
-    return f"{key} {headline}, {fault}: {_counts(key, verdict)}."
+    fault, side = ("over", "above") if verdict["direction"] > 0 else ("under", "below")
+    moved = f", with its best threshold {side} the base rate" if verdict["drifting"] else ""
+    return f"{key} {headline}, {fault}-forecasting{moved}: {_counts(key, verdict)}."
 
 
 def _counts(key: SeriesKey, verdict: Mapping[str, Any]) -> str:
@@ -32,7 +32,7 @@ def _counts(key: SeriesKey, verdict: Mapping[str, Any]) -> str:
     return (
         f"from {verdict['span_start']} to {verdict['date']}, "
         f"{'a forecast' if pairs == 1 else 'forecasts'} of {band}% {unit} "
-        f"led us to expect {flared}; there {'was' if observed == 1 else 'were'} {observed or 'none'}"
+        f"led us to expect {flared}; there {'was' if observed == 1 else 'were'} {observed}"
     )
 
 

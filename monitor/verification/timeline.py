@@ -1,4 +1,8 @@
-"""The verdict on one series, day by day."""
+"""The verdict on one series, day by day. docs/alerts.md describes the method.
+
+Every sum is of integers and reaches back MEMORY scored days at most, so a day's verdict is the
+same to the last bit however the history was split.
+"""
 
 from collections.abc import Mapping
 from datetime import date
@@ -7,12 +11,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from monitor.verification import evidence as bank
-from monitor.verification import kernel
-from monitor.verification.counts import TICKS, Counts, rolling_counts
+from monitor.verification import clustering, kernel
+from monitor.verification.cases import Band, gather
+from monitor.verification.counts import TICKS, Bools, Floats, rolling_counts
+from monitor.verification.daily import WINDOW, YEAR, Daily
+from monitor.verification.episodes import follow
+from monitor.verification.evidence import firing_level
 from monitor.verification.policy import Policy
 
-MEMORY = 730  # scored days that a verdict looks back on
+MEMORY = 2 * WINDOW  # scored days that a verdict looks back on
 VERDICTS = pl.Schema(
     {"date": pl.Date()}
     | dict.fromkeys(("unreliable", "drifting", "enough_data"), pl.Boolean())
@@ -23,6 +30,10 @@ VERDICTS = pl.Schema(
     | {"observed": pl.Int64(), "memory": pl.Int64()}
 )
 
+# `drifting` fires and ends at these multiples of the level at which `unreliable` fires.
+_DRIFT_FIRES, _DRIFT_ENDS = 1.2, 0.15
+_EPOCH = date(1970, 1, 1)
+
 
 def judge(
     pairs: pl.DataFrame,
@@ -30,50 +41,67 @@ def judge(
     start: date | None = None,
     previous: Mapping[str, Any] | None = None,
 ) -> pl.DataFrame:
-    """One row of VERDICTS for each scored day from `start` on."""
-    dates = pairs["date"].to_physical().to_numpy().astype(np.int64)
-    ticks, outcomes = pairs["tick"].to_numpy(), pairs["outcome"].to_numpy()
-    days, firsts = np.unique(dates, return_index=True)
-    edges = np.append(firsts, len(dates))
-    begin = int(np.searchsorted(days, (start - date(1970, 1, 1)).days)) if start else 0
-    if begin == len(days):
+    """A row of VERDICTS for each scored day from `start` on, from the pairs up to that day.
+
+    `pairs` are one series', in order of date, and reach MEMORY scored days before `start` if the
+    series does. `previous` is the row of the last scored day before `start`.
+
+    `evidence` and `drift_evidence` fire at 1. The base rate, thresholds and gap are of the past
+    year. `memory` is the first day whose pairs still count, in days since 1970.
+    """
+    if pairs.is_empty() or (start and start > pairs["date"][-1]):
         return VERDICTS.to_frame()
-    totals = bank.running_scores(ticks, outcomes, edges, policy.tolerance)
-    level = {"low": 7, "normal": 5.5, "high": 4.5}[policy.sensitivity] * bank.NAT
-    rises, falls = bank.rise(totals)[:, 1:], bank.fall(totals)[:, 1:]
-    leader, evidence = rises.argmax(axis=0), rises.max(axis=0) / level
-    enough = np.arange(len(days)) >= 29
-    on = enough & (evidence >= 1) & (falls[leader, np.arange(len(days))] < level)
-    rows = []
-    for day in range(begin, len(days)):
-        row: dict[str, Any] = {"unreliable": bool(on[day]), "drifting": False}
-        row["drift_evidence"] = 0.0
-        if on[day]:
-            fault, first = bank.FAULTS[leader[day]], max(0, day + 1 - bank.WINDOW)
-            first += int(totals[leader[day], first : day + 1].argmin())
-            span = slice(edges[first], edges[day + 1])
-            p, y = ticks[span] / TICKS, outcomes[span]
-            band = (p >= fault.low) & (p <= fault.high)
-            gap = kernel.peak(Counts.of(ticks[span], y)).gap
-            drifting = bool(gap * fault.direction > 0.05)
-            row |= {"drifting": drifting, "drift_evidence": evidence[day] * drifting}
-            row |= {"direction": fault.direction, "band_low": p[band].min()}
-            row |= {"band_high": p[band].max(), "span_start": int(days[first])}
-            row |= {"span_pairs": int(band.sum()), "observed": int(y[band].sum())}
-            row |= {"expected": ticks[span][band].sum() / TICKS}
-        rows.append(row)
-    figures = np.hstack(
-        [
-            (kernel.base_rate(counts), *kernel.peak(counts)[:3])
-            for counts in rolling_counts(dates, ticks, outcomes, 365, days[begin:])
-        ]
-    )
+    daily = Daily.of(pairs)
+    begin = int(np.searchsorted(daily.days, (start - _EPOCH).days)) if start else 0
+    before = previous or {"unreliable": False, "drifting": False, "memory": daily.days[0]}
+    first = int(np.searchsorted(daily.days, before["memory"]))
+
+    inflation = clustering.inflation(daily)
+    course = follow(daily, policy, inflation, begin, before["unreliable"], first)
+    cases = gather(daily, course, policy.tolerance)
+    drift = cases.drift / inflation / firing_level(policy)
+    fires, ends = cases.wide_gap & (drift >= _DRIFT_FIRES), drift < _DRIFT_ENDS
+    drifting = _latch(fires[begin:], ends[begin:], before["drifting"])
+    band = Band(*np.where(drifting, cases.near[:, begin:], cases.worst[:, begin:]))
+    memory = daily.days[course.first[begin:]]
+    case = {
+        "direction": np.where(band.expected > band.observed * TICKS, 1, -1),
+        "band_low": band.low / TICKS,
+        "band_high": band.high / TICKS,
+        "span_start": memory.astype("datetime64[D]"),
+        "span_pairs": band.pairs,
+        "expected": band.expected / TICKS,
+        "observed": band.observed,
+    }
+    columns = {
+        "date": daily.days[begin:].astype("datetime64[D]"),
+        "unreliable": course.unreliable[begin:],
+        "drifting": drifting,
+        "enough_data": daily.enough_data[begin:],
+        "evidence": course.evidence[begin:],
+        "drift_evidence": drift[begin:] / _DRIFT_FIRES * (drifting | cases.wide_gap[begin:]),
+        "inflation": inflation[begin:],
+        **_past_year(daily, begin),
+        **case,
+        "memory": memory,
+    }
+    verdicts = pl.DataFrame(columns, schema=VERDICTS, nan_to_null=True)
+    return verdicts.with_columns(pl.when("unreliable").then(pl.col(*case)))
+
+
+def _latch(fires: Bools, ends: Bools, on: bool) -> Bools:
+    """On from a day that fires until a day that ends; `on` is the state before the first day."""
+    day = np.arange(2, len(fires) + 2)
+    fired = np.maximum.accumulate(np.where(fires, day, on))
+    return np.asarray(fired > np.maximum.accumulate(np.where(ends, day, 0)))
+
+
+def _past_year(daily: Daily, begin: int) -> dict[str, Floats]:
+    blocks = []
+    for counts in rolling_counts(
+        daily.dates, daily.ticks, daily.outcomes, YEAR, daily.days[begin:]
+    ):
+        peak = kernel.peak(counts)
+        blocks.append((kernel.base_rate(counts), peak.threshold_low, peak.threshold_high, peak.gap))
     names = ("base_rate", "threshold_low", "threshold_high", "gap")
-    return pl.DataFrame(rows, schema=VERDICTS).with_columns(
-        *(pl.Series(n, f, nan_to_null=True) for n, f in zip(names, figures, strict=True)),
-        date=pl.Series(days[begin:]).cast(pl.Date),
-        enough_data=enough[begin:],
-        evidence=evidence[begin:],
-        inflation=pl.lit(1.0),
-        memory=pl.lit(0, pl.Int64),
-    )
+    return dict(zip(names, np.hstack(blocks), strict=True))
