@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from monitor.cli import (, feeds
+from monitor.cli import (
     analysis,
     feeds,
     openmetrics,  # noqa: F401 - it adds its command to `export`
@@ -21,7 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _commands in (serving, feeds, records, feeds, results, report, analysis):
+for _commands in (serving, records, feeds, results, report, analysis):
     app.add_typer(_commands.app)
 
 

@@ -174,6 +174,6 @@ def newest_record(batches: Iterable[Batch], now: datetime) -> datetime | None:
         days = [*batch.daily_counts["day"], *batch.pairs["date"].unique()]
         times += [datetime.combine(day, time()) + DAY for day in days]
         times += [listing.coverage.end for listing in batch.listings]
-        times += batch.forecasts["issued_at"].unique()
+        times += batch.forecasts["issued_at"].unique().to_list()
     newest = max((each for each in times if each <= now + _CLOCK_SLACK), default=None)
     return min(newest, now) if newest else None
