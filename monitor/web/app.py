@@ -1,15 +1,29 @@
 """The HTTP application."""
 
+from importlib.metadata import version
+
 from fastapi import FastAPI
+from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import PlainTextResponse
 
 from monitor.metrics import metrics_router
 from monitor.pipeline.service import Service
+from monitor.web.api import api_router
+from monitor.web.pages import pages_router
+from monitor.web.push import push_router
 
 
 def create_app(service: Service) -> FastAPI:
-    app = FastAPI(title="flare-monitor", docs_url=None, redoc_url=None)
-    app.include_router(metrics_router(service))
+    app = FastAPI(
+        title="flare-monitor",
+        version=version("flare-monitor"),
+        servers=[{"url": "."}],  # right behind a path prefix too
+        docs_url=None,  # FastAPI's own pages load their scripts from a CDN
+        redoc_url=None,
+    )
+    app.add_middleware(GZipMiddleware, compresslevel=3)
+    for router in (pages_router, api_router, push_router, metrics_router):
+        app.include_router(router(service))
 
     @app.get("/healthz", response_class=PlainTextResponse)
     async def healthz() -> str:

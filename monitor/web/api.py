@@ -1,0 +1,102 @@
+"""The pages' data as JSON."""
+
+from datetime import UTC, date, datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, HTTPException, Query
+from fastapi.responses import JSONResponse, Response
+from pydantic import AfterValidator, BaseModel
+
+from monitor.pipeline.as_json import series_json
+from monitor.pipeline.service import Service
+from monitor.pipeline.views import State
+from monitor.store.forecasts import ALL_TIME, Days
+from monitor.web.fleet import Standing, fleet_now
+from monitor.web.lookup import Wanted, stored_history
+
+Selected = Annotated[Wanted, Depends()]
+Utc = Annotated[datetime, AfterValidator(lambda time: time.replace(tzinfo=UTC))]
+
+
+class SeriesToday(BaseModel):
+    model: str
+    event: str
+    lead: int
+    scope: Literal["disk", "region"]
+    trusted: bool
+    standing: Standing
+    state: State
+    as_of: date | None
+    caveat: str
+    explanation: str
+
+
+class Feed(BaseModel):
+    name: str
+    kind: Literal["forecasts", "flares"]
+    stale: bool
+    error: str | None
+    last_attempt: Utc
+    last_success: Utc | None
+    newest_record: Utc | None
+    failures: int
+    duration_seconds: float
+
+
+def api_router(service: Service) -> APIRouter:
+    router = APIRouter(prefix="/api")
+
+    @router.get("/fleet")
+    def fleet(wanted: Selected) -> list[SeriesToday]:
+        """Which series can be trusted today, worst first. `state` is the verdict on the data up to
+        `as_of`; `standing` and `trusted` also weigh how old that verdict is."""
+        entries = fleet_now(service.state.snapshot, service.settings, service.clock()).entries
+        return [
+            SeriesToday(
+                **entry.view.key._asdict(),
+                trusted=entry.standing == Standing.OK,
+                standing=entry.standing,
+                state=entry.view.state,
+                as_of=entry.view.as_of,
+                caveat=entry.caveat,
+                explanation=entry.view.explanation,
+            )
+            for entry in entries
+            if wanted(entry.view.key)
+        ]
+
+    @router.get("/series")
+    def series(wanted: Selected, curves: bool = False) -> JSONResponse:
+        """Every figure, as `status --format json` prints it: an object for each series and window.
+        `curves` adds reliability tables and PSS curves."""
+        views = (view for view in service.state.snapshot.series if wanted(view.key))
+        confidence = service.settings.confidence
+        return JSONResponse([row for v in views for row in series_json(v, confidence, curves)])
+
+    @router.get("/timeline")
+    def timeline(
+        wanted: Selected,
+        first: Annotated[date | None, Query(alias="from")] = None,
+        last: Annotated[date | None, Query(alias="to")] = None,
+    ) -> Response:
+        """One series' verdict on each scored day, with the columns of `export timeline`. The
+        parameters must pick exactly one series. Answers 503 while the database is away."""
+        state, days = service.state, Days(first or ALL_TIME.first, last or ALL_TIME.last)
+        keys = [view.key for view in state.snapshot.series if wanted(view.key)]
+        if len(keys) != 1:
+            rule = f"model, event, lead and scope must pick one series; they match {len(keys)}"
+            raise HTTPException(422 if keys else 404, rule)
+        if days.last < days.first:
+            raise HTTPException(422, f"`to` must not be before `from`; got {first} to {last}")
+        history = stored_history(service, keys[0])
+        if history is None:
+            raise HTTPException(503, "the timeline cannot be read from the database just now")
+        return Response(history.plain_timeline(days).write_json(), media_type="application/json")
+
+    @router.get("/feeds")
+    def feeds() -> list[Feed]:
+        """How each feed is doing. `error` is of the last attempt, and `failures` counts all."""
+        now = service.clock()
+        return [Feed(**vars(feed), stale=feed.is_stale(now)) for feed in service.state.feeds]
+
+    return router

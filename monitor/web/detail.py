@@ -1,0 +1,59 @@
+"""All that is shown of one series, on its page and in the report."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import polars as pl
+
+from monitor.pipeline.history import History
+from monitor.pipeline.remedies import current_diagnosis
+from monitor.pipeline.views import SeriesView, State
+from monitor.store.forecasts import Days
+from monitor.web import charts, time_charts
+from monitor.web.plot import Plot
+
+
+@dataclass(frozen=True)
+class Remedy:
+    window: str
+    advice: str
+
+
+def remedy_for(view: SeriesView) -> Remedy | None:
+    """None where there is too little data to advise on."""
+    if view.state == State.TOO_LITTLE_DATA:
+        return None
+    window, diagnosis = current_diagnosis(view)
+    return Remedy(window, diagnosis.advice)
+
+
+@dataclass(frozen=True)
+class Charts:
+    kubo: list[Plot]
+    through_time: list[Plot]
+    further: list[Plot]
+
+    @classmethod
+    def of(
+        cls, view: SeriesView, window: str, history: History | None, days: Days, confidence: float
+    ) -> Self:
+        """Those that can be drawn: of one window, and of `days` in the history."""
+        counts, inflation = view.windows[window].counts, view.inflation
+        kubo, through_time, further = [], [], []
+        if counts.total_pairs:
+            kubo = [
+                charts.reliability(counts, inflation, confidence),
+                charts.pss(counts, inflation, confidence),
+            ]
+            further = [
+                charts.isotonic(counts, inflation, confidence),
+                charts.distributions(counts),
+                charts.roc(counts),
+                charts.economic_value(counts),
+            ]
+        if history and len(shown := history.timeline.filter(pl.col("date").is_between(*days))) > 1:
+            through_time = [
+                time_charts.thresholds(shown, history.pairs, view.episodes, confidence),
+                time_charts.evidence(shown, view.episodes),
+            ]
+        return cls([plot for plot in kubo if plot], through_time, [p for p in further if p])

@@ -1,0 +1,151 @@
+"""What each series' verdict is worth on a given day, and the fleet grouped by model.
+
+A verdict depends on the data alone, so an archive that ended years ago still has one. Only a
+verdict that is current may be shown as a reason for trust.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from enum import StrEnum
+from functools import cached_property
+
+from monitor.pipeline.attention import SILENT_AFTER, attend
+from monitor.pipeline.snapshot import Snapshot
+from monitor.pipeline.views import SeriesView, State
+from monitor.records import Event
+from monitor.settings import ModelSettings, Settings
+
+
+class Standing(StrEnum):
+    """Worst first, and last of all what is out of service."""
+
+    DRIFTING = "drifting"
+    UNRELIABLE = "unreliable"
+    OUT_OF_DATE = "out of date"
+    TOO_LITTLE_DATA = "too little data"
+    OK = "ok"
+    ENDED = "ended"
+
+
+class Group(StrEnum):
+    ALERT = "alert"
+    UNJUDGED = "unjudged"
+    TRUSTED = "trusted"
+    ENDED = "ended"
+
+
+_RANK = {standing: rank for rank, standing in enumerate(Standing)}
+
+
+@dataclass(frozen=True)
+class Entry:
+    view: SeriesView
+    standing: Standing
+    caveat: str = ""  # why the verdict is not a current one
+
+
+@dataclass(frozen=True)
+class ModelEntries:
+    name: str
+    entries: Sequence[Entry]  # worst first
+
+    @cached_property
+    def tally(self) -> Counter[Standing]:
+        return Counter(entry.standing for entry in self.entries)
+
+    @cached_property
+    def group(self) -> Group:
+        if self.tally[Standing.DRIFTING] or self.tally[Standing.UNRELIABLE]:
+            return Group.ALERT
+        if self.tally[Standing.OK]:
+            return Group.TRUSTED
+        return Group.ENDED if self.tally[Standing.ENDED] == len(self.entries) else Group.UNJUDGED
+
+    @property
+    def simulated(self) -> bool:
+        return self.name.startswith("simulated-")
+
+    @cached_property
+    def leads(self) -> list[int]:
+        return sorted({entry.view.key.lead for entry in self.entries})
+
+    @cached_property
+    def grid(self) -> dict[tuple[str, str], dict[int, Entry]]:
+        """A row for each event and scope, and in it the series of each lead."""
+        rows: dict[tuple[str, str], dict[int, Entry]] = defaultdict(dict)
+        for entry in sorted(self.entries, key=_small_flares_first):
+            key = entry.view.key
+            rows[key.event, key.scope][key.lead] = entry
+        return dict(rows)
+
+
+@dataclass(frozen=True)
+class Fleet:
+    entries: Sequence[Entry]  # worst first
+    groups: dict[Group, list[ModelEntries]]
+
+    @classmethod
+    def of(cls, entries: Iterable[Entry]) -> "Fleet":
+        """Entries of one standing keep their order."""
+        ordered = sorted(entries, key=lambda entry: _RANK[entry.standing])
+        by_model = defaultdict(list)
+        for entry in ordered:
+            by_model[entry.view.key.model].append(entry)
+        models = [ModelEntries(*each) for each in by_model.items()]
+        return cls(ordered, {g: [m for m in models if m.group == g] for g in Group})
+
+    @property
+    def models(self) -> list[ModelEntries]:
+        return [model for models in self.groups.values() for model in models]
+
+    @property
+    def simulated(self) -> list[ModelEntries]:
+        return [model for model in self.models if model.simulated]
+
+    @property
+    def tally(self) -> Counter[Standing]:
+        return Counter(entry.standing for entry in self.entries)
+
+
+def fleet_now(snapshot: Snapshot, settings: Settings, now: datetime) -> Fleet:
+    attention = attend(snapshot, settings, now)
+
+    def entry(view: SeriesView) -> Entry:
+        if settings.models.get(view.key.model, ModelSettings()).retired:
+            return Entry(view, Standing.ENDED, "The model is retired.")
+        model = attention[view.key.model]
+        silent = model.last_issued.date() if model.stale else None
+        return _entry(view, settings, now.date(), silent)
+
+    return Fleet.of(map(entry, snapshot.series))
+
+
+def fleet_on(views: Iterable[SeriesView], settings: Settings, day: date) -> Fleet:
+    """As it stood on a past day, judged by the scored days alone."""
+    return Fleet.of(_entry(view, settings, day, None) for view in views)
+
+
+def _entry(view: SeriesView, settings: Settings, today: date, silent_since: date | None) -> Entry:
+    own = settings.models.get(view.key.model, ModelSettings())
+    # A window is scored only after it has closed.
+    patience = timedelta(
+        own.stale_after_days or settings.stale_after_days, hours=Event.parse(view.key.event).hours
+    )
+    caveats, newest = [], view.as_of or silent_since
+    if silent_since:
+        caveats.append(f"No forecast has arrived since {silent_since}.")
+    if view.as_of and today - view.as_of > patience:
+        caveats.append(f"Nothing has been scored since {view.as_of}.")
+    caveat = " ".join(caveats)
+    if caveat and newest and today - newest >= SILENT_AFTER:
+        return Entry(view, Standing.ENDED, caveat)
+    # An alert stands for as long as it notifies; it is trust that lapses quickly.
+    lapsed = caveat and view.state == State.OK
+    return Entry(view, Standing.OUT_OF_DATE if lapsed else Standing(view.state.value), caveat)
+
+
+def _small_flares_first(entry: Entry) -> tuple[str, int, int, bool]:
+    event = Event.parse(entry.view.key.event)
+    return entry.view.key.scope, event.hours, event.floor, event.class_only
