@@ -7,6 +7,7 @@ import polars as pl
 from sqlalchemy import ColumnElement, Connection, Select, Table, select
 
 _CHUNK_ROWS = 20_000
+_STORED_TIME = "%Y-%m-%d %H:%M:%S%.6f"  # as SQLAlchemy writes it for SQLite, which compares text
 _DTYPES: dict[type, pl.DataType] = {
     bool: pl.Boolean(),
     int: pl.Int64(),
@@ -36,7 +37,14 @@ def read_table(connection: Connection, table: Table, *where: ColumnElement[bool]
 
 def insert_frame(connection: Connection, table: Table, frame: pl.DataFrame, **same: object) -> None:
     """Add the frame's rows in order, each with the values in `same`."""
-    columns = [name for name in frame.columns if name in table.columns]
-    statement = table.insert().values(same)
-    for chunk in frame.select(columns).iter_slices(_CHUNK_ROWS):
-        connection.execute(statement, chunk.to_dicts())
+    if frame.is_empty():
+        return
+    rows = frame.with_columns(**{name: pl.lit(value) for name, value in same.items()})
+    rows = rows[[name for name in rows.columns if name in table.columns]]
+    # Tuples go straight to the driver: a dictionary for each row would triple an import's time.
+    names = ", ".join(map(connection.dialect.identifier_preparer.quote, rows.columns))
+    marks = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * rows.width)
+    statement = f"INSERT INTO {table.name} ({names}) VALUES ({marks})"
+    as_text = pl.col(pl.Date).cast(pl.String), pl.col(pl.Datetime).dt.to_string(_STORED_TIME)
+    for chunk in rows.iter_slices(_CHUNK_ROWS):
+        connection.exec_driver_sql(statement, chunk.with_columns(as_text).rows())

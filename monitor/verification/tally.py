@@ -4,7 +4,7 @@ Every column is a sum of integers, so adding and taking away days gives exactly 
 """
 
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date
 
 import polars as pl
 
@@ -42,12 +42,11 @@ def window_name(days: int) -> str:
 
 def tally(pairs: pl.DataFrame, windows: Sequence[int], as_of: date | None) -> pl.DataFrame:
     """Count scored pairs into all time, and into the windows that end on `as_of`."""
-    terms = pairs.select("date", "tick", **_TERMS)
-    parts = [terms.with_columns(window_days=pl.lit(ALL_DAYS, pl.Int64))]
-    for days in windows:
-        inside = terms.filter(pl.col("date") > pl.lit(as_of, pl.Date) - timedelta(days))
-        parts.append(inside.with_columns(window_days=pl.lit(days, pl.Int64)))
-    return _sum_cells(pl.concat(parts))
+    lengths = pl.DataFrame({"window_days": [ALL_DAYS, *windows]})
+    age = (pl.lit(as_of, pl.Date) - pl.col("date")).dt.total_days()
+    terms = pairs.select("tick", age=age, **_TERMS).join(lengths, how="cross")
+    length = pl.col("window_days")
+    return _sum_cells(terms.filter((length == ALL_DAYS) | (pl.col("age") < length)))
 
 
 def changed_cells(stored: pl.DataFrame, added: pl.DataFrame, removed: pl.DataFrame) -> pl.DataFrame:

@@ -1,0 +1,1 @@
+"""Speed and memory, on simulated forecasts. Run `python -m benchmarks.speed`."""
