@@ -119,6 +119,8 @@ def parse_distribution(text: str, percent: bool = False) -> Distribution:
 def _numbers(arguments: str, percent: bool) -> list[float] | None:
     if ";" in arguments:
         arguments = arguments.replace(",", ".").replace(";", ",")
+    elif re.search(r",\d", arguments) and re.search(r",\s", arguments) and "." not in arguments:
+        return None  # members(0,1, 0,0) has decimal commas, and is not four members
     numbers = []
     for argument in arguments.split(","):
         if not (match := _ARGUMENT.fullmatch(argument.strip())):

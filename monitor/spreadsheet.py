@@ -8,7 +8,8 @@ import polars.selectors as cs
 
 # Text that a spreadsheet would run as a formula gets an apostrophe in front. So does such text
 # that has apostrophes in front already, which makes taking one off again exact.
-_FORMULA = r"['\s]*[=+\-@＝＋－＠]"  # noqa: RUF001 (Excel takes the full-width signs too)
+_FORMULA = r"['\x22\s]*[=+\-@＝＋－＠]"  # noqa: RUF001 (Excel takes the full-width signs too)
+_CELL_START = r"^|[;\t\r\n]"  # in much of Europe, Excel splits a .csv at semicolons
 _CHUNK_ROWS = 100_000
 
 
@@ -18,7 +19,7 @@ def write_csv(frame: pl.DataFrame, out: TextIO, header: bool = True) -> None:
         cs.boolean().cast(pl.Int8),
         (cs.string() | cs.categorical() | cs.enum())
         .cast(pl.String)
-        .str.replace(f"^({_FORMULA})", "'$1"),
+        .str.replace_all(f"({_CELL_START})({_FORMULA})", "$1'$2"),
     )
     if header:
         out.write(safe.clear().write_csv())
@@ -28,4 +29,4 @@ def write_csv(frame: pl.DataFrame, out: TextIO, header: bool = True) -> None:
 
 def unguarded(text: str) -> str:
     """Text as it was before `write_csv` guarded it."""
-    return re.sub(f"^'(?={_FORMULA})", "", text)
+    return re.sub(f"({_CELL_START})'(?={_FORMULA})", r"\1", text)

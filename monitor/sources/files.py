@@ -7,7 +7,7 @@ import os
 import tarfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from io import BufferedIOBase, BytesIO
 from pathlib import Path, PurePath
 
@@ -20,14 +20,14 @@ from monitor.limits import (
     MIB,
     check_size,
 )
-from monitor.records import TABLE_SOURCE, Batch
+from monitor.records import Batch
 from monitor.sources.formats import recognise
 from monitor.sources.tables import (
     NO_OPTIONS,
     NotATableError,
     TableOptions,
     read_table,
-    unite_listings,
+    with_one_flare_list,
 )
 
 _COMPRESSIONS: dict[bytes, Callable[[BytesIO], BufferedIOBase]] = {
@@ -86,7 +86,7 @@ def read_paths(
         reasons = "".join(f"\n{name}: {why}" for name, why in reading.unread[:5])
         where = _printable(", ".join(map(str, paths[:5])))
         raise InputError(f"no forecasts or flares could be read from {where}{reasons}")
-    reading.batches = _with_one_flare_list(reading.batches)
+    reading.batches = with_one_flare_list(reading.batches)
     return reading
 
 
@@ -191,19 +191,6 @@ class _Unpacker:
     def _add(self, name: str, size: int) -> None:
         self.size += size
         check_size(f"{name}: unpacked, it", self.size, MAX_ARCHIVE_BYTES)
-
-
-def _with_one_flare_list(batches: list[Batch]) -> list[Batch]:
-    """Moves the flares of all tables, united, into the first of them."""
-    tables = [
-        at for at, each in enumerate(batches) if each.source == TABLE_SOURCE and each.listings
-    ]
-    united = unite_listings([listing for at in tables for listing in batches[at].listings])
-    listings = {at: united if at == tables[0] else () for at in tables}
-    return [
-        replace(batch, listings=listings[at]) if at in listings else batch
-        for at, batch in enumerate(batches)
-    ]
 
 
 def _is_hidden(name: str) -> bool:

@@ -8,7 +8,7 @@ from monitor.limits import MAX_FILE_BYTES, check_size
 from monitor.records import Batch
 from monitor.sources.tables.cells import Table
 from monitor.sources.tables.delimited import read_delimited
-from monitor.sources.tables.flares import read_flares, unite_listings
+from monitor.sources.tables.flares import read_flares, with_one_flare_list
 from monitor.sources.tables.forecasts import read_forecasts, read_pairs
 from monitor.sources.tables.header import NotATableError, UnreadableError
 from monitor.sources.tables.json_rows import read_json
@@ -16,10 +16,10 @@ from monitor.sources.tables.options import NO_OPTIONS, TableOptions
 from monitor.sources.tables.parquet import read_parquet
 from monitor.sources.tables.workbook import read_workbook
 
-__all__ = ["NO_OPTIONS", "NotATableError", "TableOptions", "read_table", "unite_listings"]
+__all__ = ["NO_OPTIONS", "NotATableError", "TableOptions", "read_table", "with_one_flare_list"]
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods")
-_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*[{\]]|\{\s*["}])')
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*+((//|#|```).*+\s*+){0,9}(\[\s*[{\]]|\{\s*["}])')
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
@@ -57,7 +57,7 @@ def _load(content: bytes) -> Table:
             "an .xls or password-protected workbook cannot be read; save it as .xlsx"
         )
     try:
-        empty = not content.decode("utf-8-sig").strip()
+        empty = not re.search(r"\S", content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise UnreadableError(

@@ -19,12 +19,14 @@ _MISSING = ["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "-", 
 @dataclass(frozen=True)
 class Column:
     name: str
-    cells: pl.Series  # each distinct cell in order of appearance, trimmed; null where empty
+    cells: pl.Series  # each distinct cell, trimmed; null where empty
     index: pl.Series  # which of them each row has
     table: "Table"
 
     def only(self, wanted: pl.Series) -> Self:
         """The column with its other distinct cells emptied."""
+        if wanted.all():
+            return self
         return replace(self, cells=pl.select(pl.when(wanted).then(self.cells)).to_series())
 
     def parse(self, parser: Callable[[str], object], dtype: pl.DataType) -> pl.Series:
@@ -47,8 +49,9 @@ class Column:
     def forbid(self, wrong: pl.Series, rule: str) -> None:
         """Refuses the first of the distinct cells that is `wrong`."""
         if wrong.any():
-            cell = self.cells.filter(wrong)[0]
-            self.table.refuse(self.for_rows(wrong), f"{self.name}: {rule}; got {cell[:80]!r}")
+            rows = self.for_rows(wrong)
+            cell = self.cells[self.index.filter(rows)[0]]
+            self.table.refuse(rows, f"{self.name}: {rule}; got {cell[:80]!r}")
 
 
 @dataclass(frozen=True)
@@ -63,38 +66,21 @@ class Table:
         cls, header: Header, chunks: Iterable[pl.DataFrame], place: str, from_workbook: bool = False
     ) -> Self:
         """Joins chunks of text, less the empty rows and the repeated headers of joined files."""
-        text = {name: new_categories() for name in header.positions}
-        parts = [pl.DataFrame(schema={"line": pl.UInt32(), **text})]
-        cells = {name: pl.col(name).str.strip_chars(_BLANK) for name in text}
-        empty = pl.all_horizontal(cell.fill_null("") == "" for cell in cells.values())
-        repeat = pl.all_horizontal(
-            cells[name].eq_missing(header.titles[position].strip(_BLANK))
-            for name, position in header.positions.items()
-        )
+        schema = {"line": pl.UInt32()} | {name: new_categories() for name in header.positions}
+        parts = [pl.DataFrame(schema=schema)]
         count = 0
         for chunk in chunks:
             check_rows(count := count + chunk.height)
-            parts.append(
-                chunk.filter(~empty & ~repeat).select(
-                    pl.col("line").cast(pl.UInt32),
-                    *(pl.col(name).cast(text[name]) for name in text),
-                )
-            )
+            kept = _without_filler(chunk, header)
+            parts.append(kept.select(pl.col(name).cast(dtype) for name, dtype in schema.items()))
         return cls(header, pl.concat(parts), place, from_workbook)
 
     def column(self, name: str) -> Column:
         written = self.rows[name]
-        distinct = written.unique(maintain_order=True)
-        index = _codes(written).replace_strict(
-            _codes(distinct), pl.int_range(len(distinct), dtype=pl.UInt32, eager=True)
-        )
-        cell = pl.first().cast(pl.String).str.strip_chars(_BLANK)
-        if name == "model":  # which may well be called "None"
-            cell = cell.str.normalize("NFC").replace("", None)
-        else:
-            cell = cell.str.normalize("NFKC")
-            cell = pl.when(~cell.str.to_lowercase().is_in(_MISSING)).then(cell)
-        return Column(name, distinct.to_frame().select(cell).to_series(), index, self)
+        assert isinstance(written.dtype, pl.Categorical)
+        distinct, index = written.dtype.categories.to_series(), written.to_physical()
+        parts = (distinct[at : at + CHUNK_ROWS] for at in range(0, len(distinct) + 1, CHUNK_ROWS))
+        return Column(name, pl.concat(_cleaned(part, name) for part in parts), index, self)
 
     def optional(self, name: str) -> Column | None:
         """The column, unless the table lacks it or leaves it wholly empty."""
@@ -126,5 +112,22 @@ def text_chunk(lines: Sequence[int], columns: Mapping[str, Sequence[str | None]]
     )
 
 
-def _codes(categories: pl.Series) -> pl.Series:
-    return (categories.to_physical() + 1).fill_null(0)
+def _cleaned(cells: pl.Series, name: str) -> pl.Series:
+    cells = cells.str.strip_chars(_BLANK)
+    if name == "model":  # which may well be called "None"
+        return cells.replace("", None)
+    cells = cells.str.normalize("NFKC")
+    return cells.set(cells.str.to_lowercase().is_in(_MISSING), None)
+
+
+def _without_filler(chunk: pl.DataFrame, header: Header) -> pl.DataFrame:
+    suspects = chunk.select("line", *header.positions)
+    for name, position in header.positions.items():  # the first column clears nearly every row
+        filler = [*_MISSING, header.titles[position].strip(_BLANK).lower()]
+        cell = pl.col(name).str.strip_chars(_BLANK).str.to_lowercase().fill_null("")
+        suspects = suspects.filter(cell.is_in(filler))
+    return (
+        chunk.join(suspects, on="line", how="anti", maintain_order="left")
+        if suspects.height
+        else chunk
+    )

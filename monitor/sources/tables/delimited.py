@@ -9,7 +9,7 @@ from itertools import islice
 import polars as pl
 
 from monitor.errors import InputError
-from monitor.limits import MAX_TITLE_ROWS
+from monitor.limits import MAX_TITLE_ROWS, MIB
 from monitor.sources.tables.cells import CHUNK_ROWS, Table, check_rows, text_chunk
 from monitor.sources.tables.header import Header, find_header
 
@@ -17,6 +17,7 @@ _SEPARATORS = ",;\t|"
 _HEADER_LENGTH = 100_000
 _OPEN_DISTRIBUTION = re.compile(r"(uniform|beta|members)\s*\([^)]*", re.IGNORECASE)
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
+_BLOCK_BYTES = 4 * MIB
 _OVERFLOW = "overflow"  # the cell after the last one that the header has
 
 
@@ -30,11 +31,10 @@ def read_delimited(content: bytes) -> Table:
     )
     above, choice = divmod(index, len(_SEPARATORS))
     separator = _SEPARATORS[choice]
-    # polars is several times faster, but counts neither lines nor cells rightly around these.
-    if b'"' in content or b"(" in content or _LONE_RETURN.search(content):
-        chunks = _quoted_chunks(lines, separator, header, above + 1)
-    else:
+    if _is_plain(content, separator, above):
         chunks = _plain_chunks(content, separator, header, above)
+    else:
+        chunks = _irregular_chunks(lines, separator, header, above + 1)
     return Table.collect(header, (_without_overflow(chunk, header) for chunk in chunks), "line")
 
 
@@ -42,19 +42,36 @@ def _positions(header: Header) -> dict[str, int]:
     return header.positions | {_OVERFLOW: len(header.titles)}
 
 
+def _blocks(content: bytes, above: int) -> Iterator[bytes]:
+    """The lines below the header, some thousands at a time."""
+    stream = io.BytesIO(content)
+    for _ in range(above + 1):
+        stream.readline()
+    while block := stream.read(_BLOCK_BYTES) + stream.readline():
+        yield block
+
+
+def _is_plain(content: bytes, separator: str, above: int) -> bool:
+    """Whether each line is one row with tidy quotes, which polars reads many times faster."""
+    cell = rf'(?:"(?:[^"\n]|"")*"|[^"(\n{separator}]*)'
+    rows = rf"^{cell}(?:(?:[{separator}]|\r?\n){cell})*$"
+    return not _LONE_RETURN.search(content) and all(
+        pl.Series([block.decode()]).str.contains(rows).item() for block in _blocks(content, above)
+    )
+
+
 def _plain_chunks(
     content: bytes, separator: str, header: Header, above: int
 ) -> Iterator[pl.DataFrame]:
-    stream = io.BytesIO(content)
-    title = b"".join(islice(stream, above, above + 1))
+    width = len(header.titles) + 1
+    first = f"{separator.join('x' * width)}\n".encode()  # polars counts the columns in this line
     line = above + 2
-    while block := stream.read(CHUNK_ROWS * 100) + stream.readline():
+    for block in _blocks(content, above):
         chunk = pl.read_csv(
-            title + block,  # polars takes the number of columns from the first line
+            first + block,
             has_header=False,
             separator=separator,
-            schema={str(position): pl.String for position in range(len(header.titles) + 1)},
-            missing_columns="insert",
+            schema={str(position): pl.String for position in range(width)},
             truncate_ragged_lines=True,
         )[1:]
         yield chunk.select(
@@ -63,7 +80,7 @@ def _plain_chunks(
         line += chunk.height
 
 
-def _quoted_chunks(
+def _irregular_chunks(
     lines: Iterator[str], separator: str, header: Header, done: int
 ) -> Iterator[pl.DataFrame]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)

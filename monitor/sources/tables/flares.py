@@ -1,6 +1,7 @@
 """Tables of flares, and the periods and classes for which they are taken to be complete."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, time, timedelta
 from itertools import pairwise
 
@@ -22,6 +23,8 @@ from monitor.sources.tables.cells import Table
 from monitor.sources.tables.options import TableOptions
 from monitor.sources.tables.times import read_times
 
+_OUTSIDE = "flare outside --covers"
+
 
 def read_flares(table: Table, options: TableOptions) -> Batch:
     flares = _flares(table, options)
@@ -33,14 +36,9 @@ def read_flares(table: Table, options: TableOptions) -> Batch:
     inside = _starting_in(flares, coverage.start, coverage.end)
     listed = inside.filter(pl.col("flux") >= coverage.floor)
     skipped = {
-        "flare outside --covers": flares.height - inside.height,
+        _OUTSIDE: flares.height - inside.height,
         "flare below --min-class": inside.height - listed.height,
     }
-    if flares.height and inside.is_empty():
-        raise InputError(
-            "none of its flares is inside --covers, so every day of that period would count as "
-            f"quiet; they run from {flares['start'][0]:%Y-%m-%d} to {flares['start'][-1]:%Y-%m-%d}"
-        )
     return Batch(
         TABLE_SOURCE,
         listings=(Listing(coverage, listed),),
@@ -48,8 +46,24 @@ def read_flares(table: Table, options: TableOptions) -> Batch:
     )
 
 
-def unite_listings(listings: Sequence[Listing]) -> tuple[Listing, ...]:
-    """Several tables as one list, in periods that do not overlap, so that none erases another."""
+def with_one_flare_list(batches: Sequence[Batch]) -> list[Batch]:
+    """Unites the flares of all tables in the first of them, so that none erases another."""
+    result = list(batches)
+    tables = [at for at, each in enumerate(result) if each.source == TABLE_SOURCE and each.listings]
+    united = _united([listing for at in tables for listing in result[at].listings])
+    outside = sum(result[at].skipped.get(_OUTSIDE, 0) for at in tables)
+    if outside and not any(listing.flares.height for listing in united):
+        raise InputError(
+            f"no listed flare is inside --covers ({outside} are outside it), so every day of it "
+            "would count as quiet; if that is meant, import a table with a header and no rows"
+        )
+    for at in tables:
+        result[at] = replace(result[at], listings=united if at == tables[0] else ())
+    return result
+
+
+def _united(listings: Sequence[Listing]) -> tuple[Listing, ...]:
+    """The same flares, in periods that do not overlap."""
     edges = sorted({edge for each in listings for edge in (each.coverage.start, each.coverage.end)})
     united = []
     for start, end in pairwise(edges):

@@ -37,6 +37,7 @@ def read_pairs(table: Table, stem: str, options: TableOptions) -> Batch:
         if (models := table.optional("model"))
         else pl.lit(labels.parse_model(stem), new_categories()).alias("model"),
     )
+    table.forbid(rows["date"].is_null(), "date is empty")
     pairs, skipped = _finish(table, rows, PAIR_KEY, PAIRS)
     return Batch(TABLE_SOURCE, pairs=pairs, skipped=skipped)
 
@@ -54,6 +55,7 @@ def read_forecasts(table: Table, options: TableOptions) -> Batch:
         _region(table),
         hindsight=False,
     )
+    table.forbid(rows["valid_from"].is_null(), "valid_from is empty")
     if ends:
         rows = _with_windows(table, rows).drop("valid_to")
     forecasts, skipped = _finish(table, rows, FORECAST_KEY, FORECASTS)
@@ -120,11 +122,14 @@ def _finish(
 
 
 def _without_repeats(rows: pl.DataFrame, key: Sequence[str], place: str) -> pl.DataFrame:
-    # Sorted hashes show that no key repeats in a fraction of the memory that grouping takes.
-    if not (rows.select(key).hash_rows().sort().diff() == 0).any():
+    # Sorted hashes find the few keys that repeat in a fraction of the memory that grouping takes.
+    hashes = rows.select(key).hash_rows()
+    ordered = hashes.sort()
+    suspects = rows.filter(hashes.is_in(ordered.filter(ordered == ordered.shift()).implode()))
+    if suspects.is_empty():
         return rows
-    rows = rows.filter(pl.struct(pl.exclude("line")).is_first_distinct())
-    clashes = rows.filter(pl.struct(key).is_duplicated())
+    is_first = pl.struct(pl.exclude("line")).is_first_distinct()
+    clashes = suspects.filter(is_first).filter(pl.struct(key).is_duplicated())
     if clashes.height:
         first = clashes.row(0, named=True)
         second = clashes.filter(**{name: first[name] for name in key}).row(1, named=True)
@@ -134,4 +139,4 @@ def _without_repeats(rows: pl.DataFrame, key: Sequence[str], place: str) -> pl.D
             f"{place} {second['line']}: {name} is {second[name]}, but {place} {first['line']} "
             f"has {first[name]} for the same {about}; keep one of them"
         )
-    return rows
+    return rows.filter(~pl.col("line").is_in(suspects.filter(~is_first)["line"].implode()))

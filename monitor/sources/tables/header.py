@@ -65,6 +65,11 @@ def column_name(title: str) -> str | None:
     return match.lastgroup if match else None
 
 
+def has_required_columns(titles: Iterable[str]) -> bool:
+    names = set(map(column_name, titles))
+    return any(names.issuperset(required) for required in _REQUIRED.values())
+
+
 def find_header(rows: Iterable[Sequence[str]]) -> tuple[int, Header]:
     """The first of `rows` that has every column of some kind of table, and its index."""
     most, problem = 0, ""

@@ -10,15 +10,33 @@ from typing import Any
 import polars as pl
 from pydantic_core import from_json
 
+from monitor.errors import InputError
 from monitor.limits import MAX_TABLE_COLUMNS
 from monitor.sources.tables.cells import CHUNK_ROWS, Table, check_rows, new_categories, text_chunk
-from monitor.sources.tables.header import UnreadableError, column_name, find_header
+from monitor.sources.tables.header import (
+    UnreadableError,
+    column_name,
+    find_header,
+    has_required_columns,
+)
+
+_KEY = re.compile(rb'"([^"]{1,40})"\s*:')
+_HEAD_BYTES = 4096
 
 Numbered = Iterator[tuple[int, Any]]
 
 
 def read_json(content: bytes) -> Table:
-    content = content.removeprefix(codecs.BOM_UTF8)
+    try:
+        return _read(content.removeprefix(codecs.BOM_UTF8))
+    except UnreadableError as error:
+        keys = {key.decode(errors="replace") for key in _KEY.findall(content[:_HEAD_BYTES])}
+        if has_required_columns(keys):  # a table with a fault, as against some other JSON
+            raise InputError(str(error)) from None
+        raise
+
+
+def _read(content: bytes) -> Table:
     place, rows = (
         ("item", _items(content)) if re.match(rb"\s*\[", content) else ("line", _lines(content))
     )

@@ -8,8 +8,8 @@ from monitor.limits import MAX_LEAD_DAYS, MAX_MODEL_LENGTH
 from monitor.records import Event, class_flux, region_number
 from monitor.spreadsheet import unguarded
 
-_WHOLE = re.compile(r"\+?(\d{1,6})(?:[.,]0*)?", re.ASCII)
-_REGION = re.compile(r"(?:NOAA)? ?(?:AR)? ?(\d{1,5}|\d\d?[,. ]\d{3})(?:[.,]0{1,2})?", re.ASCII)
+_NUMBER = re.compile(r"\+?\d{1,9}([.,]\d{0,20})?(e[-+]?\d\d?)?", re.ASCII | re.IGNORECASE)
+_GROUPED = re.compile(r"(\d\d?)[,. ](\d{3})")
 _OUTCOMES = dict.fromkeys(("true", "t", "yes", "y"), 1) | dict.fromkeys(
     ("false", "f", "no", "n"), 0
 )
@@ -34,32 +34,43 @@ def parse_class(text: str) -> int:
 
 
 def parse_lead(text: str) -> int:
-    match = _WHOLE.fullmatch(text)
-    if not match or not 1 <= int(match[1]) <= MAX_LEAD_DAYS:
+    lead = _whole(text)
+    if not lead or lead > MAX_LEAD_DAYS:
         raise InputError(
             f"a lead is a whole number of days from 1 (the first day) to {MAX_LEAD_DAYS}; "
             f"got {text[:80]!r}"
         )
-    return int(match[1])
+    return lead
 
 
 def parse_region(text: str) -> int:
-    """
+    """NOAA's number, with or without its ten-thousands.
+
     >>> [parse_region(text) for text in ("13664", "AR 3664", "13,664", "13664.0", "0")]
     [3664, 3664, 3664, 3664, 0]
     """
-    if not (match := _REGION.fullmatch(text.upper())):
+    digits = re.sub(r"^(NOAA)? ?(AR)? ?", "", text.upper())
+    grouped = _GROUPED.fullmatch(digits)
+    number = _whole(grouped[1] + grouped[2] if grouped else digits)
+    if number is None or number > 99_999:
         raise InputError(
             f"a region is NOAA's number, such as 13664, or empty for none; got {text[:80]!r}"
         )
-    return region_number(int(re.sub(r"\D", "", match[1])))
+    return region_number(number)
 
 
 def parse_outcome(text: str) -> int:
-    match = _WHOLE.fullmatch(text)
-    outcome = int(match[1]) if match else _OUTCOMES.get(text.lower())
+    outcome = _OUTCOMES.get(text.lower(), _whole(text))
     if outcome is None or outcome > 1:
         raise InputError(
             f"an outcome is 1 (or true, yes) if the event happened and 0 if not; got {text[:80]!r}"
         )
     return outcome
+
+
+def _whole(text: str) -> int | None:
+    """A whole number from 0 up, also as 2.0 or 2e0."""
+    if not _NUMBER.fullmatch(text):
+        return None
+    number = float(text.replace(",", "."))
+    return int(number) if number.is_integer() else None

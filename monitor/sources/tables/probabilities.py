@@ -72,11 +72,20 @@ def _in_percent(column: Column, unit: str | None) -> bool:
 
 def _as_written(column: Column, percent: bool) -> pl.Series:
     """Null where a cell is no number. Shifting the exponent makes 12.3% exactly 0.123."""
-    parts = column.cells.str.extract_groups(_NUMBER).struct.unnest()
-    shift = (column.cells.str.ends_with("%") | percent).cast(pl.Int64) * 2
+    cell = pl.first()
+    parts = cell.str.extract_groups(_NUMBER).struct
+    shift = (cell.str.ends_with("%") | percent).cast(pl.Int64) * 2
     power = parts["power"].cast(pl.Int64).fill_null(0) - shift
-    text = parts["digits"].str.replace(",", ".", literal=True) + "e" + power.cast(pl.String)
-    return text.cast(pl.Float64, strict=False)
+    text = pl.format("{}e{}", parts["digits"].str.replace(",", ".", literal=True), power)
+    # Most cells are plain fractions, and need no pattern.
+    plain = pl.when(not percent).then(cell.cast(pl.Float64, strict=False))
+    plain = pl.when(plain.is_between(0, 1)).then(plain.abs())
+    numbers = column.cells.to_frame().select(plain).to_series()
+    rest = numbers.is_null().arg_true()
+    spelled = (
+        column.cells.gather(rest).to_frame().lazy().select(text.cast(pl.Float64, strict=False))
+    )
+    return numbers.scatter(rest, spelled.collect().to_series())
 
 
 def _numbers(column: Column, percent: bool) -> pl.Series:

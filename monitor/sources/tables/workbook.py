@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 import zlib
+from collections import defaultdict
 
 import fastexcel
 import polars as pl
@@ -14,18 +15,23 @@ from monitor.sources.tables.cells import Table
 from monitor.sources.tables.header import NotATableError, UnreadableError, find_header
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>')
+_FORMULA_ERROR = re.compile(
+    rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>]* t="e"[^<>]*>(?:<f[^<>]*>(?:[^<]*</f>)?)?<v>(#[^<]*)'
+)
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+
+FormulaErrors = defaultdict[int, dict[int, str]]  # by column and row, both from 1
 
 
 def read_workbook(content: bytes) -> Table:
     """The one visible sheet that holds a table. Sheets of notes and charts are passed over."""
     try:
-        _check_unpacked_size(content)
+        errors = _survey(content)
         book = fastexcel.read_excel(content)
         tables, problems = {}, []
         for name in book.sheet_names:
             try:
-                tables[name] = _read_sheet(book, name)
+                tables[name] = _read_sheet(book, name, errors)
             except (NotATableError, UnreadableError) as problem:
                 problems.append(problem)
     except InputError:
@@ -44,7 +50,9 @@ def read_workbook(content: bytes) -> Table:
     return next(iter(tables.values()))
 
 
-def _check_unpacked_size(content: bytes) -> None:
+def _survey(content: bytes) -> FormulaErrors:
+    """Checks the size limits, and finds the cells like #REF!, which would be read as empty."""
+    errors: FormulaErrors = defaultdict(dict)
     with zipfile.ZipFile(io.BytesIO(content)) as package:
         parts = package.infolist()
         if "xl/workbook.xml" not in package.namelist():
@@ -57,13 +65,17 @@ def _check_unpacked_size(content: bytes) -> None:
         for part in parts:
             # A sheet is loaded as a full grid, so one stray cell far out would take all memory.
             width, height = 0, 0
-            for cell in _FILLED_CELL.finditer(package.read(part)):
+            xml = package.read(part)
+            for letters, row, error in _FORMULA_ERROR.findall(xml):
+                errors[_column_number(letters)][int(row)] = error.decode(errors="replace")
+            for cell in _FILLED_CELL.finditer(xml):
                 width, height = max(width, _column_number(cell[1])), max(height, int(cell[2]))
             if width * height > MAX_SHEET_CELLS:
                 raise InputError(
                     f"a sheet spans {height:,} rows and {width:,} columns, over the limit of "
                     f"{MAX_SHEET_CELLS:,} cells; delete stray cells or save it as CSV"
                 )
+    return errors
 
 
 def _column_number(letters: bytes) -> int:
@@ -73,7 +85,7 @@ def _column_number(letters: bytes) -> int:
     return number
 
 
-def _read_sheet(book: fastexcel.ExcelReader, name: str) -> Table:
+def _read_sheet(book: fastexcel.ExcelReader, name: str, errors: FormulaErrors) -> Table:
     sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
     if sheet.visible != "visible":
         raise NotATableError(f"the sheet {name!r} is hidden")
@@ -88,4 +100,8 @@ def _read_sheet(book: fastexcel.ExcelReader, name: str) -> Table:
         is_number = rounded.cast(pl.Float64, strict=False).is_not_null() & exact.is_not_null()
         columns["probability"] = exact.zip_with(is_number, rounded)
     rows = pl.DataFrame(columns).with_row_index("line", 1)[above + 1 :]
+    for column, at in header.positions.items():
+        if failed := errors[sheet.selected_columns[at].absolute_index + 1]:
+            shown = pl.col("line").replace_strict(failed, default=None, return_dtype=pl.String)
+            rows = rows.with_columns(pl.col(column).fill_null(shown))
     return Table.collect(header, [rows], "row", from_workbook=True)
