@@ -62,7 +62,8 @@ def pss(counts: Counts, inflation: float = 1, confidence: float = 0.99) -> Plot 
     low, high = noise.gap_range(counts, inflation, confidence)
     if not np.isnan(low):
         plot.legend["noise"] = _chance(confidence)
-        plot.span("noise", rate + low, rate + high, "where a reliable model's peak would fall")
+        text = "where a reliable model's peak would fall"
+        plot.spans.append(plot.x.span("noise", rate + low, rate + high, text))
     plot.line("rate", [rate, rate], [plot.y.low, plot.y.high])
     edges = np.r_[0, counts.probabilities, plot.x.high]
     plot.line("curve", *_steps(edges, np.r_[skill, 0]))

@@ -13,9 +13,12 @@ from functools import cached_property
 
 from monitor.pipeline.attention import SILENT_AFTER, attend
 from monitor.pipeline.snapshot import Snapshot
-from monitor.pipeline.views import SeriesView, State
+from monitor.pipeline.views import HEADLINE_WINDOW, SeriesView, State
 from monitor.records import Event
 from monitor.settings import ModelSettings, Settings
+
+STUCK_DAYS = 21  # as in the rule FlareModelStuck
+_FEW_FLARES = 10  # in a year
 
 
 class Standing(StrEnum):
@@ -23,6 +26,7 @@ class Standing(StrEnum):
 
     DRIFTING = "drifting"
     UNRELIABLE = "unreliable"
+    STUCK = "stuck"
     OUT_OF_DATE = "out of date"
     TOO_LITTLE_DATA = "too little data"
     OK = "ok"
@@ -43,7 +47,13 @@ _RANK = {standing: rank for rank, standing in enumerate(Standing)}
 class Entry:
     view: SeriesView
     standing: Standing
-    caveat: str = ""  # why the verdict is not a current one
+    caveat: str = ""  # why the verdict cannot be taken as it stands
+
+    @property
+    def weakly_tested(self) -> bool:
+        """OK, but on so few flares that only a gross fault would have shown."""
+        flares = self.view.windows[HEADLINE_WINDOW].figures.events
+        return self.standing == Standing.OK and flares < _FEW_FLARES
 
 
 @dataclass(frozen=True)
@@ -133,17 +143,20 @@ def _entry(view: SeriesView, settings: Settings, today: date, silent_since: date
     patience = timedelta(
         own.stale_after_days or settings.stale_after_days, hours=Event.parse(view.key.event).hours
     )
-    caveats, newest = [], view.as_of or silent_since
-    if silent_since:
-        caveats.append(f"No forecast has arrived since {silent_since}.")
-    if view.as_of and today - view.as_of > patience:
-        caveats.append(f"Nothing has been scored since {view.as_of}.")
-    caveat = " ".join(caveats)
+    silence = f"No forecast has arrived since {silent_since}." if silent_since else ""
+    old = view.as_of and today - view.as_of > patience
+    age = f"Nothing has been scored since {view.as_of}." if old else ""
+    caveat, newest = silence or age, view.as_of or silent_since
     if caveat and newest and today - newest >= SILENT_AFTER:
-        return Entry(view, Standing.ENDED, caveat)
+        return Entry(view, Standing.ENDED, age or silence)
     # An alert stands for as long as it notifies; it is trust that lapses quickly.
-    lapsed = caveat and view.state == State.OK
-    return Entry(view, Standing.OUT_OF_DATE if lapsed else Standing(view.state.value), caveat)
+    if caveat and view.state == State.OK:
+        return Entry(view, Standing.OUT_OF_DATE, caveat)
+    if view.verdict and (days := view.verdict["stuck_days"]) >= STUCK_DAYS:
+        frozen = f"It has given one probability on its last {days} scored days."
+        standing = Standing(view.state.value) if view.unreliable else Standing.STUCK
+        return Entry(view, standing, f"{caveat} {frozen}".strip())
+    return Entry(view, Standing(view.state.value), caveat)
 
 
 def _small_flares_first(entry: Entry) -> tuple[str, int, int, bool]:

@@ -18,6 +18,25 @@ from monitor.verification.counts import Floats
 _MOST_STEPS = 5  # as many as a phone has room to label
 
 
+class Path(NamedTuple):
+    style: str
+    outline: str
+
+
+class Point(NamedTuple):
+    style: str
+    x: float
+    y: float
+    text: str
+
+
+class Span(NamedTuple):
+    style: str
+    x: float
+    width: float
+    text: str
+
+
 @dataclass(frozen=True)
 class Axis:
     title: str
@@ -67,30 +86,16 @@ class Axis:
         share = (np.asarray(values, dtype=np.float64) - self.low) / (self.high - self.low)
         return np.asarray(100 * share.clip(0, 1)).round(2)
 
+    def span(self, style: str, start: float, end: float, text: str) -> Span:
+        """A stretch of the axis, never so short that it vanishes."""
+        left, right = self.place([start, end]).tolist()
+        return Span(style, left, round(max(right - left, 0.3), 2), text)
+
 
 def round_up(value: float) -> float:
     """The least of 1, 2 or 5 times a power of ten that reaches a positive value."""
     power = 10.0 ** math.floor(math.log10(value))
     return next(round(n * power, 12) for n in (1, 2, 5, 10) if n * power >= value * (1 - 1e-9))
-
-
-class Path(NamedTuple):
-    style: str
-    outline: str
-
-
-class Point(NamedTuple):
-    style: str
-    x: float
-    y: float
-    text: str
-
-
-class Span(NamedTuple):
-    style: str
-    x: float
-    width: float
-    text: str
 
 
 @dataclass
@@ -115,11 +120,6 @@ class Plot:
         runs = _runs(self.x.place(x), 100 - self.y.place(low), 100 - self.y.place(high))
         outlines = (_outline(np.r_[at, at[::-1]], np.r_[a, b[::-1]]) + "Z" for at, a, b in runs)
         self.paths.append(Path(style, "".join(outlines)))
-
-    def span(self, style: str, start: float, end: float, text: str) -> None:
-        """Shades the plot's whole height, and never so thinly that it vanishes."""
-        left, right = self.x.place([start, end]).tolist()
-        self.spans.append(Span(style, left, round(max(right - left, 0.3), 2), text))
 
     def dot(self, style: str, x: float, y: float, text: str) -> None:
         self.dots.append(self._point(style, x, y, text))

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from monitor.records import SeriesKey
 from monitor.web import wording
 from monitor.web.plot import Plot
+from monitor.web.time_charts import alert_spans
 
 _templates = Environment(
     loader=PackageLoader("monitor.web"),
@@ -40,7 +41,7 @@ _templates.filters |= {
     each.__name__: each
     for each in (
         *(wording.percent, wording.points, wording.number, wording.plural, wording.ago),
-        *(query, anchor),
+        *(query, anchor, alert_spans),
     )
 }
 

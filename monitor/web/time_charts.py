@@ -1,17 +1,18 @@
 """The charts of a series through time, with its episodes shaded."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import polars as pl
 
-from monitor.pipeline.views import Episode
+from monitor.pipeline.views import Episode, SeriesView, Verdict
+from monitor.store.forecasts import Days
 from monitor.verification.counts import Counts, Floats
+from monitor.verification.daily import YEAR
 from monitor.verification.noise import gap_range
-from monitor.web.plot import Axis, Plot
+from monitor.web.plot import Axis, Plot, Span
 
-_WINDOW = 365  # days, of the timeline's figures
 _DAYS_DRAWN = 500
 _NOISE_SAMPLES = 40  # each is a simulation
 
@@ -26,13 +27,13 @@ def thresholds(
     least, most = (rate + np.interp(days, _ordinals(sampled), edge) for edge in chance.T)
     plot = Plot(
         "Best threshold and base rate",
-        f"Each day's figures are of the {_WINDOW} days up to it, so they trail an alert. A "
+        f"Each day's figures are of the {YEAR} days up to it, so they trail an alert. A "
         "reliable model's best threshold follows the base rate, give or take chance.",
         _calendar(timeline),
         Axis.percent("Probability", min(np.nanmax(np.r_[rate, high, most, 0.001]), 1)),
         {"best": "best threshold", "rate": "base rate", "noise": f"chance ({100 * confidence:g}%)"},
     )
-    _shade(plot, episodes)
+    _shade(plot, episodes, timeline["date"][-1])
     plot.band("noise", days, least, most)
     plot.band("best", days, low, high)
     plot.line("rate", days, rate)
@@ -45,32 +46,48 @@ def evidence(timeline: pl.DataFrame, episodes: Sequence[Episode]) -> Plot:
     days, level = _broken(_thinned(timeline.with_columns(greatest), _DAYS_DRAWN), "evidence")
     plot = Plot(
         "Evidence against the model",
-        "In multiples of the level at which an alert begins; the chart stops at 4.",
+        "In multiples of the level at which an alert begins, up to 4.",
         _calendar(timeline),
         Axis.spanning("Evidence", 0, np.clip(np.nanmax(level), 1.5, 4)),
         {"curve": "evidence", "rate": "alert level"},
     )
-    _shade(plot, episodes)
+    _shade(plot, episodes, timeline["date"][-1])
     plot.line("rate", [plot.x.low, plot.x.high], [1, 1])
     plot.line("curve", days, level)
     return plot
+
+
+def alert_spans(view: SeriesView, days: Days | None) -> list[Span]:
+    """Where the episodes lie along `days`, or else along the series' last year."""
+    if view.as_of is None:
+        return []
+    first, last = days or (view.as_of - timedelta(YEAR - 1), view.as_of)
+    return _spans(Axis("", first.toordinal(), last.toordinal() + 1, {}), view.episodes, view.as_of)
 
 
 def _calendar(timeline: pl.DataFrame) -> Axis:
     return Axis.calendar(timeline["date"][0], timeline["date"][-1])
 
 
-def _shade(plot: Plot, episodes: Sequence[Episode]) -> None:
+def _shade(plot: Plot, episodes: Sequence[Episode], last: date) -> None:
+    plot.spans = _spans(plot.x, episodes, last)
+    plot.legend |= {span.style: span.style for span in plot.spans}
+
+
+def _spans(axis: Axis, episodes: Sequence[Episode], last: date) -> list[Span]:
+    """`drifting` comes last, so that it is drawn over the `unreliable` that goes with it."""
+    spans = []
     for episode in sorted(episodes, key=lambda each: each.alert == "drifting"):
-        end = episode.end.toordinal() if episode.end else plot.x.high
-        if end > plot.x.low:
-            plot.legend[episode.alert] = episode.alert
-            plot.span(episode.alert, episode.start.toordinal(), end, episode.explanation)
+        end = episode.end.toordinal() if episode.end else last.toordinal() + 1
+        if end > axis.low:
+            text = f"{episode.alert}, {episode.start} to {episode.end or last}"
+            spans.append(axis.span(episode.alert, episode.start.toordinal(), end, text))
+    return spans
 
 
-def _chance(pairs: pl.DataFrame, verdict: dict[str, float], confidence: float) -> Floats:
+def _chance(pairs: pl.DataFrame, verdict: Verdict, confidence: float) -> Floats:
     age = (verdict["date"] - pl.col("date")).dt.total_days()
-    window = pairs.filter(age.is_between(0, _WINDOW - 1))
+    window = pairs.filter(age.is_between(0, YEAR - 1))
     counts = Counts.of(window["tick"].to_numpy(), window["outcome"].to_numpy())
     return np.array(gap_range(counts, verdict["inflation"], confidence))
 
