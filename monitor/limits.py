@@ -5,7 +5,7 @@ from monitor.errors import InputError
 MIB = 1024**2
 GIB = 1024**3
 
-MAX_FILE_BYTES = 1 * GIB  # 1,000 series of ten years are about 130 MiB of CSV
+MAX_FILE_BYTES = 1 * GIB  # 1,000 series of ten years are about 150 MiB of CSV
 MAX_ARCHIVE_BYTES = 2 * GIB  # unpacked: a tar archive, or a .gz, .xlsx or Parquet file
 MAX_ARCHIVE_MEMBERS = 200_000  # SWPC's daily reports of 29 years are 10,565 files
 MAX_ARCHIVE_DEPTH = 3  # archives inside archives
