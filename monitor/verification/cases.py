@@ -10,7 +10,7 @@ from monitor.verification import kernel
 from monitor.verification.counts import TICKS, Bools, Counts, Floats, Ints, rolling_counts, to_ticks
 from monitor.verification.daily import WINDOW, Daily
 from monitor.verification.episodes import Course
-from monitor.verification.evidence import shift
+from monitor.verification.evidence import shift, tolerated
 
 _NEAR = 4.0  # in odds: forecasts this close to the base rate decide where PSS peaks
 _MIN_COUNT = 3  # events, and non-events, that it takes to place the best threshold
@@ -72,7 +72,7 @@ class _Totals:
     def __init__(self, counts: Counts, tolerance: float) -> None:
         self.ticks = counts.ticks
         p, pairs = counts.probabilities, counts.pairs
-        least, most = to_ticks(shift(p, 1 / tolerance)), to_ticks(shift(p, tolerance))
+        least, most = map(to_ticks, tolerated(p, tolerance))
         terms = (pairs, counts.events, pairs * counts.ticks, pairs * least, pairs * most)
         self.below = np.zeros((len(terms), len(pairs), len(p) + 1), dtype=np.int64)
         for total, term in zip(self.below, terms, strict=True):

@@ -8,15 +8,16 @@ which is what the alerts look for, is not excused as clustering.
 import numpy as np
 
 from monitor.verification.counts import TICKS, Floats, Ints
-from monitor.verification.daily import Daily, lagged, trailing
+from monitor.verification.daily import WINDOW, Daily, lagged, trailing
 
 _FAR = (6, 12, 18, 24)  # scored days apart at which surprises count as unrelated
-_DAYS = 700
+_DAYS = 700  # with the farthest lag, within the look-back of a verdict
 _UNIT = 4096  # surprises are whole numbers of 1/4096, so that their sums are exact
 
 # A short or flareless record leans on what is usual, which weighs as much as two full surprises.
 _PRIOR = 2.0
 _USUAL_NEXT_DAY, _USUAL_SAME_DAY = 0.3, 0.15  # correlations
+_CAUTION = 0.3  # added at first and gone after a year, while the estimate is rough
 
 # Theory gives 2 for the variance. Runs also make the tails long; 2.4 evens out the false alarms.
 _RUN_WEIGHT = 2.4
@@ -26,7 +27,8 @@ _MAX_CORRELATION = 0.95
 def inflation(daily: Daily) -> Floats:
     """The variance of a count of events over its binomial variance, as known on each day."""
     surprises = daily.outcomes * _UNIT - daily.ticks * _UNIT // TICKS
-    return _across_days(daily.sums(surprises)) * _within_days(daily, surprises)
+    caution = 1 + _CAUTION * np.maximum(1 - np.arange(len(daily.days)) / WINDOW, 0)
+    return _across_days(daily.sums(surprises)) * _within_days(daily, surprises) * caution
 
 
 def _across_days(surprise: Ints) -> Floats:

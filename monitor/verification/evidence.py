@@ -17,7 +17,8 @@ NAT = 1 << 20  # log-likelihoods are whole numbers of 1/NAT, so that their sums 
 _STEP = 2.0  # the faults sought have odds off by this factor beyond the tolerance
 _TUNED_TOLERANCE = 1.5  # at which LEVELS were set
 _LOST, _MOSTLY_LOST = 0.6, 0.9  # of the way from a forecast to the base rate
-_SURE = 0.03  # no forecast counts as surer than 3% or 97%, so that one miss cannot raise an alert
+_END_OF_SCALE = 0.01
+_SURE = 0.04  # no forecast counts as surer than 4% or 96%, so that one miss cannot raise an alert
 _PROBATION = 45  # scored days since a fault ended, so that one lucky spell cannot pass for a fix
 _FAULT_SIZES = (2.25, 4.5, 9.0)  # in odds, at the tuned tolerance
 
@@ -29,6 +30,18 @@ def shift(p: Floats, factor: Floats | float) -> Floats:
     [0.0, 0.75, 1.0]
     """
     return p * factor / (1 - p + p * factor)
+
+
+def tolerated(p: Floats, tolerance: float) -> tuple[Floats, Floats]:
+    """The least and the greatest true probability for which the forecast `p` is good enough.
+
+    Many forecasters have nothing lower to say than 1%, or higher than 99%.
+
+    >>> [bound.tolist() for bound in tolerated(np.array([0.01, 0.5]), 1)]
+    [[0.0, 0.5], [0.01, 0.5]]
+    """
+    least = np.where(p <= _END_OF_SCALE, 0, shift(p, 1 / tolerance))
+    return least, np.where(p >= 1 - _END_OF_SCALE, 1, shift(p, tolerance))
 
 
 def firing_level(policy: Policy) -> float:
@@ -47,9 +60,9 @@ def firing_level(policy: Policy) -> float:
 
 def alarm_scores(daily: Daily, tolerance: float) -> Ints:
     """Odds too high, odds too low and lost skill, each against the worst that is tolerated."""
-    p, y = daily.ticks / TICKS, daily.outcomes
-    over = _odds_score(shift(p, 1 / tolerance), y, 1 / _STEP)
-    under = _odds_score(shift(p, tolerance), y, _STEP)
+    least, most = tolerated(daily.ticks / TICKS, tolerance)
+    over = _odds_score(least, daily.outcomes, 1 / _STEP)
+    under = _odds_score(most, daily.outcomes, _STEP)
     return _running(daily, [over, under, _lost_skill_score(daily, tolerance, _LOST)])
 
 
@@ -73,12 +86,10 @@ def _lost_skill_score(daily: Daily, tolerance: float, lost: float) -> Floats:
         lagged(trailing(each, WINDOW), 1) for each in (daily.sums(daily.outcomes), daily.pairs)
     )
     rate = np.repeat((events + 1) / (pairs + 2), daily.pairs)
-    p = daily.ticks / TICKS
-    highest = shift(np.maximum(p, _SURE), tolerance)
-    lowest = shift(np.minimum(p, 1 - _SURE), 1 / tolerance)
-    tolerated = np.clip(rate, lowest, highest)
-    faulty = tolerated + lost * (rate - tolerated)
-    return np.log(np.where(daily.outcomes, faulty / tolerated, (1 - faulty) / (1 - tolerated)))
+    least, most = tolerated(daily.ticks / TICKS, tolerance)
+    sound = np.clip(rate, np.minimum(least, 1 - _SURE), np.maximum(most, _SURE))
+    faulty = sound + lost * (rate - sound)
+    return np.log(np.where(daily.outcomes, faulty / sound, (1 - faulty) / (1 - sound)))
 
 
 def _running(daily: Daily, scores: list[Floats]) -> Ints:

@@ -7,15 +7,21 @@ from typing import Any
 
 from monitor.records import Event, SeriesKey
 from monitor.verification.counts import TICKS
-from monitor.verification.daily import MIN_DAYS
+from monitor.verification.daily import MAX_SILENCE, MIN_DAYS
 
 
 def explain(key: SeriesKey, verdict: Mapping[str, Any], since: date | None) -> str:
     """What a row of VERDICTS says. `since` is the day on which the current alert began."""
     if not verdict["enough_data"]:
-        return f"{key} has too little data to judge: a verdict takes {MIN_DAYS} recent scored days."
+        return (
+            f"{key} has too little data to judge: a verdict takes {MIN_DAYS} scored days within "
+            f"a year, with no silence of over {MAX_SILENCE} days among them."
+        )
     if not verdict["unreliable"]:
-        return f"{key} shows no sign of over- or under-forecasting up to {verdict['date']}."
+        return (
+            f"{key} has no alert as of {verdict['date']}: its record shows no clear over- or "
+            "under-forecasting."
+        )
     state = "drifting" if verdict["drifting"] else "unreliable"
     headline = f"has been {state} since {since}" if since else f"is {state}"
     fault, side = ("over", "above") if verdict["direction"] > 0 else ("under", "below")
@@ -40,8 +46,8 @@ def _units(key: SeriesKey, pairs: int, expected: str) -> tuple[str, str]:
     """What was forecast, and how many of them should have held a flare."""
     hours, regions = Event.parse(key.event).hours, key.scope == "region"
     if hours != 24:
-        window = f"{hours}-hour {'region ' if regions else ''}window"
-        return f"for {_plural(str(pairs), window)}", f"{expected} with a flare"
+        windows = _plural(str(pairs), "region window" if regions else "window")
+        return f"for {windows} of {_plural(str(hours), 'hour')}", f"{expected} with a flare"
     if regions:
         return f"on {_plural(str(pairs), 'region-day')}", f"{expected} with a flare"
     return f"on {_plural(str(pairs), 'day')}", _plural(expected, "flare day")

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 Sensitivity = Literal["low", "normal", "high"]
 
 # The log-likelihood ratio at which `unreliable` fires. Set by simulation: see docs/alerts.md.
-LEVELS: dict[Sensitivity, float] = {"low": 4.2, "normal": 3.25, "high": 2.6}
+LEVELS: dict[Sensitivity, float] = {"low": 4.0, "normal": 3.25, "high": 2.8}
 
 
 class Policy(NamedTuple):
