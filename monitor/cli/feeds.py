@@ -1,14 +1,19 @@
 """Commands that pull the feeds without the service."""
 
 import threading
+from collections.abc import Iterator
 from datetime import datetime
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from monitor.cli import options
 from monitor.cli.terminal import progress, warn
 from monitor.errors import InputError
+
+if TYPE_CHECKING:
+    from monitor.sources.feeds.feed import Haul
+    from monitor.store.feeds import FeedStatus
 
 app = typer.Typer()
 
@@ -17,29 +22,44 @@ app = typer.Typer()
 def poll(db: options.DbOption = None, config: options.ConfigOption = None) -> None:
     """Pull every feed once and say what each gave; exit 1 if any failed."""
     from monitor.cli.import_summary import summary_lines
-    from monitor.pipeline.polling import TRY_THE_DEMO, Poller, Watcher
+    from monitor.pipeline.polling import TRY_THE_DEMO, Poll, Poller, Watcher
     from monitor.records import utc_now
     from monitor.sources.feeds import remote_feeds
 
     with options.opened(db, config) as (database, settings):
         own = settings.feeds
         poller = Poller(remote_feeds(own), own, utc_now)
-        polled = poller.poll(database, threading.Event())
+        polled = Poll()
+        poller.poll(database, threading.Event(), polled)
         if own.folder:
             watcher = Watcher(own.folder, 0, utc_now)
             watcher.folder.wait_for_rest()
-            polled += watcher.poll(database)
-    for each in polled:
-        status = each.status
-        newest = f"{status.newest_record:%Y-%m-%d %H:%M}" if status.newest_record else "none"
-        health = f"{'stale' if status.is_stale(utc_now()) else 'ok'}, newest record {newest}"
-        print(f"{status.name}: {f'failed: {status.error}' if status.error else health}")
-        for line in summary_lines(each.stored.summary):
-            print(f"  {line}")
+            watcher.poll(database, polled)
+    for name, status in polled.statuses.items():
+        print(f"{name}: {'; '.join(_findings(status, polled.hauls[name], utc_now()))}")
+    for line in summary_lines(polled.summary):
+        print(line)
     if poller.cut_off:
         warn(f"No feed can be reached. {TRY_THE_DEMO}.")
-    if any(each.status.error for each in polled):
+    if any(status.error for status in polled.statuses.values()):
         raise typer.Exit(1)
+
+
+def _findings(status: "FeedStatus", haul: "Haul", now: datetime) -> Iterator[str]:
+    batches = haul.batches.values()
+    counts = {
+        "forecasts": sum(len(batch.forecasts) for batch in batches),
+        "pairs": sum(len(batch.pairs) for batch in batches),
+        "flares": sum(len(listing.flares) for batch in batches for listing in batch.listings),
+        "daily counts": sum(len(batch.daily_counts) for batch in batches),
+    }
+    if batches or not status.error:
+        yield ", ".join(f"{n:,} {kind}" for kind, n in counts.items() if n) or f"no {status.kind}"
+    if status.newest_record:
+        stale = ", which is stale" if status.is_stale(now) else ""
+        yield f"newest record {status.newest_record:%Y-%m-%d %H:%M}{stale}"
+    if status.error:
+        yield f"failed: {status.error}"
 
 
 @app.command()

@@ -9,17 +9,10 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 
-from monitor.pipeline.intake import (
-    Attempt,
-    add_summary,
-    cause_of,
-    newest_record,
-    note_attempt,
-    store_haul,
-)
+from monitor.pipeline.intake import Attempt, cause_of, note_attempt, store_batches
 from monitor.pipeline.summary import Summary
 from monitor.records import Batch
-from monitor.sources.feeds.feed import Feed, Haul, Piece
+from monitor.sources.feeds.feed import Feed, Piece
 from monitor.sources.http import REQUESTS_AT_ONCE, Client, MissingError, run_until
 from monitor.sources.settings import FeedSettings
 from monitor.store.database import Database
@@ -31,6 +24,7 @@ FAILURES_IN_A_ROW = 5  # and an archive is left alone until the next backfill
 
 Progress = Callable[[int, int], None]  # pieces done, and in all
 _Wanted = list[tuple[Feed, Piece]]
+_Result = Batch | str | None  # the records, the cause of a failure, or None for a 404
 
 
 @dataclass
@@ -145,7 +139,7 @@ class Backfill:
 
     async def _pull(self, wanted: _Wanted, report: Report, advance: Callable[[], None]) -> None:
         slots = asyncio.Semaphore(REQUESTS_AT_ONCE)
-        results: dict[tuple[Feed, str], Batch | str | None] = {}  # a cause, or None for a 404
+        results: dict[tuple[Feed, str], _Result] = {}
 
         async def fetch(feed: Feed, piece: Piece) -> None:
             tally = report.archives[feed.name]
@@ -169,35 +163,32 @@ class Backfill:
 
     def _store(
         self,
-        results: Mapping[tuple[Feed, str], Batch | str | None],
+        results: Mapping[tuple[Feed, str], _Result],
         asked_at: datetime,
         report: Report,
     ) -> None:
         now = self._clock()
-        # In a fixed order, oldest first: of two reports with one stamp, the later file stands.
-        labels = dict(sorted((f"{feed.name} {name}", (feed, name)) for feed, name in results))
-        batches = {k: r for k, key in labels.items() if isinstance(r := results[key], Batch)}
+        # Oldest first, as in an import: of two reports with one stamp, the later file stands.
+        keys = sorted(results, key=lambda key: key[1])
+        batches = {key: result for key in keys if isinstance(result := results[key], Batch)}
         with self._database.write() as connection:
-            stored = store_haul(connection, Haul(batches), now)
-            add_summary(report.summary, stored.summary)
-            answers = defaultdict[Feed, dict[str, Answer]](dict)
-            taken = defaultdict[Feed, list[Batch]](list)
-            for label, (feed, name) in labels.items():
-                result = stored.errors.get(label, results[feed, name])
-                self._count(report.archives[feed.name], (feed.name, name), result, now)
-                if not isinstance(result, str):
-                    answers[feed][name] = Answer(asked_at, found=result is not None)
-                if isinstance(result, Batch):
-                    taken[feed].append(result)
+            results = {**results, **store_batches(connection, batches, now, report.summary)}
             for feed in {feed for feed, _ in results}:
-                write_answers(connection, feed.name, answers[feed])
+                own = {name: result for (each, name), result in results.items() if each is feed}
                 tally = report.archives[feed.name]
+                for name, result in own.items():
+                    self._count(tally, (feed.name, name), result, now)
+                answers = {
+                    name: Answer(asked_at, found=result is not None)
+                    for name, result in own.items()
+                    if not isinstance(result, str)
+                }
+                write_answers(connection, feed.name, answers)
                 attempt = Attempt(archive_name(feed.name), feed.kind, None, now, tally.seconds)
-                note_attempt(connection, attempt, tally.errors, newest_record(taken[feed], now))
+                taken = (result for result in own.values() if isinstance(result, Batch))
+                note_attempt(connection, attempt, tally.errors, taken)
 
-    def _count(
-        self, tally: Tally, key: tuple[str, str], result: Batch | str | None, now: datetime
-    ) -> None:
+    def _count(self, tally: Tally, key: tuple[str, str], result: _Result, now: datetime) -> None:
         earlier = self._failing.pop(key, None)
         if isinstance(result, str):
             tally.errors[key[1]] = result
@@ -219,7 +210,7 @@ class _Failure:
         return self.last <= now < self.last + min(self.last - self.first, ASK_AGAIN_AFTER)
 
 
-async def _result_of(feed: Feed, piece: Piece) -> Batch | str | None:
+async def _result_of(feed: Feed, piece: Piece) -> _Result:
     try:
         return replace(await piece.fetch(), trust=feed.trust)
     except MissingError:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
+from typing import TypeVar
 
 import polars as pl
 import structlog
@@ -14,7 +15,7 @@ from monitor.errors import InputError, MonitorError
 from monitor.pipeline.ingest import ingest
 from monitor.pipeline.summary import Summary
 from monitor.records import ISES_SOURCE, PAIR_KEY, TABLE_SOURCE, Batch, Listing
-from monitor.sources.feeds.feed import DAY, Haul, Kind
+from monitor.sources.feeds.feed import DAY, Kind
 from monitor.store.feeds import FeedStatus, read_statuses, write_status
 from monitor.store.forecasts import Days, read_forecasts, read_given_pairs, read_models
 
@@ -22,6 +23,8 @@ _CLOCK_SLACK = timedelta(hours=1)  # between a provider's clock and ours
 _ERRORS_SHOWN, _ERROR_LENGTH = 3, 400
 
 _log = structlog.get_logger()
+
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -33,13 +36,6 @@ class Attempt:
     stale_after: timedelta | None
     at: datetime  # when its answer had arrived
     seconds: float
-
-
-@dataclass(frozen=True)
-class Stored:
-    summary: Summary
-    errors: dict[str, str]  # by part, whether it was not fetched or not taken
-    newest_record: datetime | None
 
 
 def admit(connection: Connection, batch: Batch, now: datetime) -> Batch:
@@ -59,26 +55,25 @@ def admit(connection: Connection, batch: Batch, now: datetime) -> Batch:
     return _with_only_new_pairs(connection, batch, now) if len(batch.pairs) else batch
 
 
-def store_haul(connection: Connection, haul: Haul, now: datetime) -> Stored:
-    errors, taken = dict(haul.errors), list(haul.batches.values())
-    outcome = _try(connection, taken, now) if taken else Summary()
-    if isinstance(outcome, str):
-        outcome, taken = Summary(), []
-        for part, batch in haul.batches.items():
-            if isinstance(alone := _try(connection, [batch], now), str):
-                errors[part] = alone
-            else:
-                add_summary(outcome, alone)
-                taken.append(batch)
-    return Stored(outcome, errors, newest_record(taken, now))
+def store_batches(
+    connection: Connection, batches: Mapping[Key, Batch], now: datetime, summary: Summary
+) -> dict[Key, str]:
+    """Adds to `summary`, and returns why any batch was refused.
+
+    They are first tried together, so that each model is scored once and not once a batch.
+    """
+    if not batches or _try(connection, batches.values(), now, summary) is None:
+        return {}
+    causes = {key: _try(connection, [batch], now, summary) for key, batch in batches.items()}
+    return {key: cause for key, cause in causes.items() if cause}
 
 
 def note_attempt(
-    connection: Connection, attempt: Attempt, errors: Mapping[str, str], newest: datetime | None
+    connection: Connection, attempt: Attempt, errors: Mapping[str, str], taken: Iterable[Batch]
 ) -> FeedStatus:
     """Store how the feed is doing, and return it."""
     last, error = read_statuses(connection).get(attempt.name), describe(errors)
-    records = (newest, last.newest_record if last else None)
+    records = (_newest_record(taken, attempt.at), last.newest_record if last else None)
     status = FeedStatus(
         attempt.name,
         attempt.kind,
@@ -112,17 +107,21 @@ def cause_of(error: Exception) -> str:
     return f"unexpected {type(error).__name__}; see the log"
 
 
-def _try(connection: Connection, batches: list[Batch], now: datetime) -> Summary | str:
+def _try(
+    connection: Connection, batches: Iterable[Batch], now: datetime, summary: Summary
+) -> str | None:
     try:
         with connection.begin_nested():
-            return ingest(connection, [admit(connection, batch, now) for batch in batches], now)
+            part = ingest(connection, [admit(connection, batch, now) for batch in batches], now)
     except Exception as error:
         if isinstance(error, DBAPIError) and not isinstance(error, DataError):
             raise  # the database's fault, and not the batch's
         return cause_of(error)
+    _add(summary, part)
+    return None
 
 
-def add_summary(total: Summary, part: Summary) -> None:
+def _add(total: Summary, part: Summary) -> None:
     for kind in ("forecasts", "pairs", "flares", "daily_counts", "skipped"):
         getattr(total, kind).update(getattr(part, kind))
     for source, periods in part.covered.items():
@@ -167,7 +166,7 @@ def _with_only_new_pairs(connection: Connection, batch: Batch, now: datetime) ->
     return replace(batch, pairs=pairs, skipped=Counter(batch.skipped) + Counter(skipped))
 
 
-def newest_record(batches: Iterable[Batch], now: datetime) -> datetime | None:
+def _newest_record(batches: Iterable[Batch], now: datetime) -> datetime | None:
     """By the content. A misdated row must not keep a dead feed looking fresh."""
     times: list[datetime] = []
     for batch in batches:

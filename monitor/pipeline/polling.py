@@ -4,11 +4,14 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
-from monitor.pipeline.intake import Attempt, Stored, cause_of, note_attempt, store_haul
+from sqlalchemy import Connection
+
+from monitor.pipeline.intake import Attempt, cause_of, note_attempt, store_batches
+from monitor.pipeline.summary import Summary
 from monitor.records import Trust
 from monitor.sources.feeds import folder
 from monitor.sources.feeds.feed import Feed, Haul
@@ -19,11 +22,14 @@ from monitor.store.feeds import FeedStatus
 
 TRY_THE_DEMO = "`make demo` shows the monitor on simulated models, with no network"
 
+_Fetched = tuple[Attempt, Haul]
 
-@dataclass(frozen=True)
-class Polled:
-    status: FeedStatus
-    stored: Stored
+
+@dataclass
+class Poll:
+    statuses: dict[str, FeedStatus] = field(default_factory=dict)  # by feed
+    hauls: dict[str, Haul] = field(default_factory=dict)  # as stored: a refused part is an error
+    summary: Summary = field(default_factory=Summary)
 
 
 class Poller:
@@ -41,13 +47,21 @@ class Poller:
         causes = list(self._unreachable.values())
         return ("; ".join(sorted(set(filter(None, causes)))) or None) if all(causes) else None
 
-    def poll(self, database: Database, stop: threading.Event) -> list[Polled]:
-        async def fetch_all() -> list[tuple[Attempt, Haul]]:
+    def poll(self, database: Database, stop: threading.Event, into: Poll) -> None:
+        async def fetch_all() -> list[_Fetched]:
             return await asyncio.gather(*map(self._fetch, self._clients))
 
-        return _store(database, run_until(stop, fetch_all())) if self._clients else []
+        if not self._clients:
+            return
+        fetched = dict(zip(self._clients, run_until(stop, fetch_all()), strict=True))
+        public = [each for feed, each in fetched.items() if feed.providers]
+        # A user's forecasts are judged by the moment of their own fetch, not the slowest feed's.
+        own = [[each] for feed, each in fetched.items() if not feed.providers]
+        with database.write() as connection:
+            for group in filter(None, [public, *own]):
+                _store(connection, group, into)
 
-    async def _fetch(self, feed: Feed) -> tuple[Attempt, Haul]:
+    async def _fetch(self, feed: Feed) -> _Fetched:
         client, began = self._clients[feed], time.monotonic()
         unreachable = None
         try:
@@ -71,18 +85,18 @@ class Watcher:
         self._errors: dict[str, str] = {}
         self._report_at = 0.0
 
-    def poll(self, database: Database) -> list[Polled]:
+    def poll(self, database: Database, into: Poll) -> None:
         """Writes only when something has changed, or its status is due to be renewed."""
         began = time.monotonic()
         haul = _trusted(self.folder.look(), Trust.FIRST_SIGHT)
-        polled = []
         if haul.batches or haul.errors != self._errors or began >= self._report_at:
             seconds = time.monotonic() - began
             attempt = Attempt(folder.NAME, "forecasts", None, self._clock(), seconds)
-            polled = _store(database, [(attempt, haul)])
-            self._errors, self._report_at = polled[0].stored.errors, began + self._report_seconds
+            with database.write() as connection:
+                _store(connection, [(attempt, haul)], into)
+            self._errors = into.hauls[folder.NAME].errors
+            self._report_at = began + self._report_seconds
         self.folder.acknowledge(self._errors)
-        return polled
 
 
 def _trusted(haul: Haul, trust: Trust) -> Haul:
@@ -90,11 +104,17 @@ def _trusted(haul: Haul, trust: Trust) -> Haul:
     return Haul(batches, haul.errors)
 
 
-def _store(database: Database, attempts: Sequence[tuple[Attempt, Haul]]) -> list[Polled]:
-    polled = []
-    with database.write() as connection:
-        for attempt, haul in attempts:
-            stored = store_haul(connection, haul, attempt.at)
-            status = note_attempt(connection, attempt, stored.errors, stored.newest_record)
-            polled.append(Polled(status, stored))
-    return polled
+def _store(connection: Connection, fetched: Sequence[_Fetched], into: Poll) -> None:
+    batches = {
+        (attempt.name, part): batch
+        for attempt, haul in fetched
+        for part, batch in haul.batches.items()
+    }
+    now = max(attempt.at for attempt, _ in fetched)
+    refused = store_batches(connection, batches, now, into.summary)
+    for attempt, haul in fetched:
+        name = attempt.name
+        errors = haul.errors | {part: why for (feed, part), why in refused.items() if feed == name}
+        taken = {part: batch for part, batch in haul.batches.items() if (name, part) not in refused}
+        into.hauls[name] = Haul(taken, errors)
+        into.statuses[name] = note_attempt(connection, attempt, errors, taken.values())

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -14,7 +14,7 @@ from monitor.pipeline.backfill import Backfill, archive_name
 from monitor.pipeline.derivation import prepare
 from monitor.pipeline.ingest import ingest
 from monitor.pipeline.intake import admit, cause_of, describe
-from monitor.pipeline.polling import TRY_THE_DEMO, Polled, Poller, Watcher
+from monitor.pipeline.polling import TRY_THE_DEMO, Poll, Poller, Watcher
 from monitor.pipeline.schedule import Schedule
 from monitor.pipeline.snapshot import EMPTY, Snapshot, take_snapshot
 from monitor.pipeline.summary import Summary
@@ -101,7 +101,9 @@ class Service:
         with self._surviving("cycle"):
             self._read_database()
             if self.state.leader:
-                self._log_feeds(self._poller.poll(self.database, self._schedule.stopping))
+                poll = Poll()
+                self._poller.poll(self.database, self._schedule.stopping, poll)
+                self._log_poll(poll)
                 self._read_database()
                 self._schedule.wake(self.fill_history)
             self._swap(cycle_ended_at=self.clock(), cycle_seconds=time.monotonic() - began)
@@ -109,8 +111,10 @@ class Service:
     def watch_folder(self) -> None:
         if self._watcher and self.state.leader and not self.state.database_error:
             with self._surviving("folder"):
-                if polled := self._watcher.poll(self.database):
-                    self._log_feeds(polled)
+                poll = Poll()
+                self._watcher.poll(self.database, poll)
+                if poll.statuses:
+                    self._log_poll(poll)
                     self.refresh()
 
     def fill_history(self) -> None:
@@ -193,19 +197,22 @@ class Service:
             with self._swapping:
                 self.state = replace(self.state, cycle_failures=self.state.cycle_failures + 1)
 
-    def _log_feeds(self, polled: Sequence[Polled]) -> None:
+    def _log_poll(self, poll: Poll) -> None:
         cut_off = self._poller.cut_off
         if cut_off and cut_off != self._faults.get(""):
             _log.warning("no feed can be reached", cause=cut_off, hint=TRY_THE_DEMO)
         self._faults[""] = cut_off
-        for each in polled:
-            name, summary = each.status.name, each.stored.summary
+        for name, status in poll.statuses.items():
             if not cut_off or name == folder.NAME:
-                self._log_fault(name, each.status.error)
-            counts = summary.forecasts + summary.pairs + summary.flares + summary.daily_counts
-            del counts["unchanged"]
-            if counts or (summary.skipped and name == folder.NAME):
-                _log.info("stored", feed=name, **counts, skipped="; ".join(summary.skipped))
+                self._log_fault(name, status.error)
+        summary = poll.summary
+        counts = summary.forecasts + summary.pairs + summary.flares + summary.daily_counts
+        del counts["unchanged"]
+        if counts:
+            _log.info("stored records", **counts)
+        if folder.NAME in poll.statuses:
+            for why, rows in summary.skipped.items():
+                _log.warning("skipped", feed=folder.NAME, rows=rows, cause=why)
 
     def _log_fault(self, feed: str, cause: str | None) -> None:
         """A fault is logged when it begins, changes or ends, and not at every poll."""

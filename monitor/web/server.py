@@ -42,6 +42,7 @@ def _run(service: Service, host: str, listener: socket.socket) -> None:
         access_log=False,
         timeout_graceful_shutdown=_DRAIN_SECONDS,
     )
+    _log.info("starting", database=service.database.name)
     # Python hears no signal while its main thread is inside SQLite, waiting for a lock.
     starter = ThreadPoolExecutor(1)
     started = starter.submit(service.start)
@@ -49,7 +50,7 @@ def _run(service: Service, host: str, listener: socket.socket) -> None:
     started.result()
     name = f"[{host}]" if listener.family == socket.AF_INET6 else host
     url = f"http://{name}:{listener.getsockname()[1]}/"
-    _log.info("serving", url=url, database=service.database.name)
+    _log.info("serving", url=url)
     server = uvicorn.Server(config)
     # Each request that is cut off at the end would be logged as a crash.
     logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)
