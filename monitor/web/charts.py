@@ -21,8 +21,8 @@ def reliability(counts: Counts, inflation: float = 1, confidence: float = 0.99) 
     highest = max(x.high, *table["observed_frequency"], *table["consistency_high"])
     plot = Plot(
         "Reliability",
-        "A reliable model's points stay within their bars. Below them it over-forecasts, and "
-        "above them it under-forecasts. The numbers on top count the forecasts.",
+        "Below the diagonal a model over-forecasts, and above it under-forecasts. A point outside "
+        "its bar, or many to one side, is more than chance. The numbers on top count forecasts.",
         x,
         Axis.percent("Followed by a flare", highest),
         {"dot": "observed", "dot outside": "beyond chance", "bar": _chance(confidence)},

@@ -14,14 +14,15 @@ from monitor.verification.noise import gap_range
 from monitor.web.plot import Axis, Plot, Span
 
 _DAYS_DRAWN = 500
-_NOISE_SAMPLES = 40  # each is a simulation
+_NOISE_SAMPLES = 40  # at most: each is a simulation
 
 
 def thresholds(
     timeline: pl.DataFrame, pairs: pl.DataFrame, episodes: Sequence[Episode], confidence: float
 ) -> Plot:
     """`pairs` reaches a year further back than `timeline`, wherever the record does."""
-    drawn, sampled = _thinned(timeline, _DAYS_DRAWN), _thinned(timeline, _NOISE_SAMPLES)
+    drawn = _thinned(timeline, _DAYS_DRAWN)
+    sampled = _thinned(timeline, min(2 + len(timeline) // 45, _NOISE_SAMPLES))
     days, rate, low, high = _broken(drawn, "base_rate", "threshold_low", "threshold_high")
     chance = np.array([_chance(pairs, row, confidence) for row in sampled.iter_rows(named=True)])
     least, most = (rate + np.interp(days, _ordinals(sampled), edge) for edge in chance.T)

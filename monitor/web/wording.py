@@ -30,7 +30,11 @@ def points(difference: float | None) -> str:
 
 
 def number(figure: float | None, form: str = ".3f") -> str:
-    return _UNDEFINED if figure is None else f"{figure:{form}}"
+    """
+    >>> number(-0.001, "+.2f"), number(12345, ",")
+    ('+0.00', '12,345')
+    """
+    return _UNDEFINED if figure is None else f"{figure:{form.replace('.', 'z.')}}"
 
 
 def plural(count: int, noun: str) -> str:

@@ -1,0 +1,44 @@
+"""The application on a database, and what its pages hold."""
+
+import html
+import re
+from datetime import datetime
+
+from fastapi.testclient import TestClient
+
+from monitor.pipeline.service import Service
+from monitor.settings import Settings
+from monitor.web.app import create_app
+from tests.building import given, simulated_pairs, store
+
+DAYS = 400
+TODAY = datetime(2021, 2, 4, 12)  # the day after the last of DAYS from 2020-01-01
+HOSTILE = "a/b <i>\"x\"</i> 'y' &lead=2#$z$ {{7}} ü"
+
+
+def sound(model="sound", days=DAYS, **labels):
+    return simulated_pairs(1, days, model=model, **labels)
+
+
+def broken(model="broken", **labels):
+    return simulated_pairs(2, DAYS, slice(150, None), model=model, **labels)
+
+
+def site(database, *pairs, now=TODAY, **settings):
+    """A client, with the service at `.service`. No schedule runs."""
+    if pairs:
+        store(database, *map(given, pairs))
+    service = Service(database, Settings(**settings), offline=True, clock=lambda: now)
+    service.refresh()
+    client = TestClient(create_app(service))
+    client.service = service
+    return client
+
+
+def text_of(page):
+    body = re.sub(r"<[^>]*>", " ", page.partition("<body>")[2])
+    return " ".join(html.unescape(body).split())
+
+
+def links_of(page):
+    return [html.unescape(link) for link in re.findall(r'<a [^>]*href="([^"]*)"', page)]

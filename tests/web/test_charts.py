@@ -1,0 +1,94 @@
+import re
+from datetime import date, timedelta
+from xml.etree import ElementTree
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from monitor.pipeline.history import review
+from monitor.scoring import Scoring
+from monitor.sources.files import read_paths
+from monitor.sources.tables import TableOptions
+from monitor.store.forecasts import Days
+from monitor.verification.counts import Counts, to_ticks
+from monitor.web import charts, time_charts
+from monitor.web.detail import remedy_for
+from monitor.web.plot import Axis
+from monitor.web.rendering import svg_file
+from tests.web.site import sound
+
+
+def counts(*groups):
+    """Each group is a probability, its forecasts and its flares."""
+    said, pairs, events = map(np.array, zip(*groups, strict=True))
+    return Counts(to_ticks(said), pairs, events)
+
+
+def vertices(plot, style):
+    """A path's corners, in the units of the axes."""
+    (outline,) = (path.outline for path in plot.paths if path.style == style)
+    across, down = np.array(re.findall(r"([\d.]+),([\d.]+)", outline), dtype=float).T / 100
+    x, y = plot.x, plot.y
+    return np.c_[x.low + across * (x.high - x.low), y.high - down * (y.high - y.low)]
+
+
+def test_reliability_places_each_bin_and_marks_those_beyond_chance():
+    plot = charts.reliability(counts((0.2, 100, 20), (0.8, 50, 15)))
+    assert [dot[:3] for dot in plot.dots] == [("dot", 20, 80), ("dot outside", 80, 70)]
+    assert [(bar.x, bar.text) for bar in plot.margin_bars] == [(20, "100"), (80, "50")]
+
+
+def test_small_probabilities_get_bins_of_their_own():
+    plot = charts.reliability(counts((0.001, 1000, 1), (0.004, 1000, 4), (0.01, 1000, 10)))
+    assert plot.x.high == 0.02
+    assert len(plot.dots) == 3
+
+
+def test_pss_is_a_step_that_holds_up_to_each_value():
+    plot = charts.pss(counts((0.2, 100, 10), (0.8, 100, 70)))
+    skill, rate = 70 / 80 - 30 / 120, 80 / 200
+    steps = [[0, 0], [0.2, 0], [0.2, skill], [0.8, skill], [0.8, 0], [1, 0]]
+    assert vertices(plot, "curve") == pytest.approx(np.array(steps), abs=1e-3)
+    assert vertices(plot, "rate")[:, 0] == pytest.approx(rate)
+    assert [span.style for span in plot.spans] == ["noise"]
+
+
+def test_a_chart_of_many_values_is_a_small_well_formed_image():
+    rng = np.random.default_rng(0)
+    said = rng.random(50_000)
+    many = Counts.of(to_ticks(said), (rng.random(len(said)) < said).astype(int))
+    image = svg_file(charts.reliability(many), charts.pss(many))
+    assert len(ElementTree.fromstring(image).findall(".//{*}circle[@class='dot']")) > 5
+    assert len(image) < 60_000
+
+
+def test_no_line_bridges_a_hole_in_the_record():
+    (history,) = review(
+        pl.concat([sound(days=99), sound(days=99, first=date(2022, 1, 1))]), Scoring()
+    )
+    plot = time_charts.thresholds(history.timeline, history.pairs, (), 0.99)
+    assert {path.style: path.outline for path in plot.paths}["rate"].count("M") == 2
+    last = [date(2022, 4, 9).toordinal(), history.pairs["outcome"].tail(99).mean()]
+    assert vertices(plot, "rate")[-1] == pytest.approx(last, rel=1e-7, abs=1e-3)
+
+
+@given(st.dates(date(1900, 1, 1), date(2200, 1, 1)), st.integers(1, 40_000))
+def test_a_calendar_has_a_few_labels_within_it(first, days):
+    axis = Axis.calendar(first, first + timedelta(days))
+    assert 2 <= len(axis.ticks) <= 7
+    assert all(axis.low <= tick < axis.high for tick in axis.ticks)
+
+
+def test_no_remedy_contradicts_its_alert_on_the_real_benchmark(shared):
+    (batch,) = read_paths([shared / "data/leka2019/pairs.csv"], TableOptions()).batches
+    checked = 0
+    for history in review(batch.pairs, Scoring(), lambda key: key.model in ("MCSTAT", "NICT")):
+        for day in history.timeline.filter("unreliable")["date"][::20]:
+            view = history.view(0.99, Days(last=day))
+            agreeing = "too high" if view.verdict["direction"] > 0 else "too low"
+            assert re.search(f"{agreeing}|confident", remedy_for(view).advice), view.explanation
+            checked += 1
+    assert checked > 10
