@@ -1,0 +1,43 @@
+"""The command that writes past days for Prometheus."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from monitor.cli import options
+from monitor.cli.results import export
+from monitor.errors import InputError
+
+
+@export.command("openmetrics")
+def export_openmetrics(
+    first: options.FromOption = None,
+    last: options.ToOption = None,
+    model: options.ModelOption = None,
+    event: options.EventOption = None,
+    lead: options.LeadOption = None,
+    demo: Annotated[bool, typer.Option("--demo", help="The demo's simulated past.")] = False,
+    db: options.DbOption = None,
+    config: options.ConfigOption = None,
+) -> None:
+    """Past days' metrics, to load into Prometheus so that dashboards do not begin empty."""
+    from monitor.demo import simulated_batch
+    from monitor.metrics.history import openmetrics
+    from monitor.pipeline.history import review
+    from monitor.records import utc_now
+    from monitor.settings import Settings, load_settings
+
+    wanted, days = options.Selection(model, event, lead), options.period(first, last)
+    now = utc_now()
+    if demo and db:
+        raise InputError("give --demo or --db, not both")
+    if demo:
+        settings = Settings.model_construct()
+        histories = review(simulated_batch(now.date()).pairs, settings.scoring, wanted)
+    else:
+        settings = load_settings(config)
+        histories = options.Origin(None, db, config).histories(wanted)
+    # The format is UTF-8 with bare line feeds, whatever the terminal's.
+    pieces = openmetrics(histories, settings.confidence, days, now)
+    sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
