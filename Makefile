@@ -3,7 +3,12 @@ PYTHON ?= python3
 UV := .tools/uv/bin/uv
 RUN := $(UV) run --frozen --quiet
 
-.PHONY: run demo test lint
+COMPOSE ?= docker compose
+DEMO_COMPOSE := $(COMPOSE) -f docker-compose.yml -f docker-compose.demo.yml
+EXPORT_HISTORY := exec -T monitor flare-monitor export openmetrics
+LOAD_HISTORY := exec -T prometheus sh /etc/prometheus/load-history.sh /prometheus
+
+.PHONY: run demo test lint config secrets up up-demo history down
 
 run: $(UV)
 	$(RUN) --no-dev flare-monitor run $(ARGS)
@@ -12,12 +17,41 @@ demo: $(UV)
 	$(RUN) --no-dev flare-monitor demo $(ARGS)
 
 test: $(UV)
-	$(RUN) pytest -n auto $(ARGS)
+	$(RUN) pytest -n auto --dist loadgroup $(ARGS)
 
 lint: $(UV)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
+
+# The dashboards' JSON and the runbooks' HTML.
+config: $(UV)
+	$(RUN) python -m config.generate
+
+# The targets from here to `down` need Docker and no Python.
+secrets:
+	@sh config/write-secrets.sh
+
+up: secrets
+	$(COMPOSE) up --build --wait
+	@echo "Monitor: http://127.0.0.1:11859"
+	@echo "Grafana: http://127.0.0.1:3000, as admin with the password in secrets/grafana_password"
+	@echo "Once the monitor has its history, 'make history' puts it in the dashboards."
+	@if grep -q '^  receiver: nobody' config/alertmanager/alertmanager.yml; then \
+		echo "Alerts reach nobody yet: choose a receiver in config/alertmanager/alertmanager.yml."; fi
+
+up-demo: secrets
+	$(DEMO_COMPOSE) up --build --wait
+	$(DEMO_COMPOSE) $(EXPORT_HISTORY) --demo | $(DEMO_COMPOSE) $(LOAD_HISTORY)
+	@echo "Grafana: http://127.0.0.1:3000, as admin with the password in secrets/grafana_password"
+
+history:
+	$(COMPOSE) $(EXPORT_HISTORY) $(ARGS) | $(COMPOSE) $(LOAD_HISTORY)
+
+# Keeps the real stack's data, and drops the demo's.
+down:
+	$(COMPOSE) down
+	$(DEMO_COMPOSE) down --volumes
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv
