@@ -1,0 +1,198 @@
+import json
+import math
+import re
+import subprocess
+import time
+from datetime import date, timedelta
+
+import pytest
+
+from config.generate import GRAFANA_VERSION, generated
+from tests.operations.servers import (
+    CONFIG,
+    GOLDEN,
+    HTTP,
+    ROOT,
+    alert_rules,
+    endpoint,
+    prometheus,
+    query,
+    read_yaml,
+)
+from tests.processes import cli, serving, wait_for
+
+BOARDS = {
+    path.stem: json.loads(path.read_text())
+    for path in sorted(CONFIG.glob("grafana/dashboards/*.json"))
+}
+DAY = 86_400
+SCHEMA = ROOT / ".tools/grafana/node_modules"
+
+
+def test_the_committed_files_are_the_generators_output():
+    files = generated()
+    assert set(CONFIG.glob("grafana/dashboards/*")) <= files.keys()
+    for path, content in files.items():
+        assert path.read_text() == content, f"{path} is out of date: run `make config`"
+
+
+def test_every_panel_is_described_and_every_link_leads_to_a_dashboard():
+    for board in BOARDS.values():
+        for panel in board["panels"]:
+            assert all((panel["title"], panel["description"]))
+            assert panel["datasource"]["uid"] == "${datasource}"
+            assert panel["gridPos"]["x"] + panel["gridPos"]["w"] <= 24
+    variables = {b["uid"]: {v["name"] for v in b["templating"]["list"]} for b in BOARDS.values()}
+    links = [rule["annotations"]["dashboard_url"] for rule in alert_rules().values()]
+    for link in links + re.findall(r'"(/d/.*?)"', json.dumps(BOARDS)):
+        uid = re.search(r"/d/([\w-]+)", link)[1]
+        assert set(re.findall(r"var-(\w+)", link)) <= variables[uid]
+
+
+# JSON holds an enum's value, where the schema's types ask for its member.
+_PRELUDE = """
+import type * as schema from "@grafana/schema";
+type Json<T> = 0 extends 1 & T ? any : T extends string ? `${T}` : T extends number ? number
+  : T extends object ? { [K in keyof T]: Json<T[K]> } : T;
+"""
+
+
+def typescript(boards):
+    """Each dashboard, and each panel's own options and styles, as constants of their types."""
+    lines = [_PRELUDE]
+
+    def plugin(panel):
+        return panel["type"].replace("-", "")
+
+    def declare(kind, value):
+        lines.append(f"const c{len(lines)}: Json<{kind}> = {json.dumps(value)};")
+
+    for kind in {plugin(panel) for board in boards for panel in board["panels"]}:
+        module = f"{SCHEMA}/@grafana/schema/dist/types/raw/composable/{kind}/panelcfg/x/types.gen"
+        lines.append(f'import type * as {kind} from "{module}";')
+    for board in boards:
+        declare("schema.Dashboard", board)
+        for panel in board["panels"]:
+            kind, fields = plugin(panel), panel["fieldConfig"]
+            declare(f"Partial<{kind}.Options>", panel["options"])
+            overrides = [each for rule in fields["overrides"] for each in rule["properties"]]
+            styles = [fields["defaults"].get("custom")]
+            for name, value in ((each["id"], each["value"]) for each in overrides):
+                if name.startswith("custom."):
+                    styles.append({name.removeprefix("custom."): value})
+                else:
+                    declare("schema.FieldConfig", {name: value})
+            for style in filter(None, styles):
+                declare(f"Partial<{kind}.FieldConfig>", style)
+    return "\n".join(lines)
+
+
+def test_the_dashboards_pass_grafanas_schema(program, tmp_path):
+    if not SCHEMA.is_dir():
+        pytest.skip("needs Grafana's schema, which .ci/install fetches")
+    image = read_yaml(ROOT / "docker-compose.yml")["services"]["grafana"]["image"]
+    version = json.loads((SCHEMA / "@grafana/schema/package.json").read_text())["version"]
+    assert version == GRAFANA_VERSION == image.partition(":")[2]
+
+    (tmp_path / "node_modules").symlink_to(SCHEMA)
+    shipped = typescript(BOARDS.values())
+    # Three spoilt copies show that the check bites.
+    sources = {
+        "shipped": shipped,
+        "key": shipped.replace('"gridPos"', '"gridPosition"'),
+        "option": shipped.replace('"manual"', '"by hand"'),
+        "override": shipped.replace('{"fillBelowTo"', '{"fillBelow"'),
+    }
+    for name, source in sources.items():
+        (tmp_path / f"{name}.ts").write_text(source)
+    flags = ["--noEmit", "--strict", "--skipLibCheck", "--module", "preserve", "--lib", "es2022"]
+    compiler = [program("node"), SCHEMA / "typescript/bin/tsc", *flags]
+    done = subprocess.run(
+        [*compiler, *(f"{name}.ts" for name in sources)],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    faulty = set(re.findall(r"(?m)^(\w+)\.ts\(", done.stdout))
+    assert faulty == {"key", "option", "override"}, done.stdout
+
+
+def filled(text, chosen):
+    """As Grafana interpolates a variable that holds one value."""
+    values = {"__rate_interval": "1m", **chosen}
+    return re.sub(r"\$([a-z_]+)", lambda name: json.dumps(values[name[1]])[1:-1], text)
+
+
+def choices(url, variables, chosen):
+    """Every combination that the drop-downs offer, or the default where there is one."""
+    if not variables:
+        yield chosen
+        return
+    first, *rest = variables
+    selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", first["query"]).groups()
+    answer = HTTP.get(
+        f"{url}/api/v1/label/{label}/values", params={"match[]": filled(selector, chosen)}
+    )
+    offered = answer.json()["data"]
+    assert offered, first["query"]
+    if "current" in first:
+        assert first["current"]["value"] in offered
+        offered = [first["current"]["value"]]
+    for value in offered:
+        yield from choices(url, rest, chosen | {first["name"]: value})
+
+
+def results(url, board, span, step):
+    """The variables' values, the panel, the query and its series, for every query."""
+    variables = [each for each in board["templating"]["list"] if each["type"] == "query"]
+    end = time.time()
+    for chosen in choices(url, variables, {}):
+        for panel in board["panels"]:
+            for target in panel["targets"]:
+                when = {"start": end - span, "end": end, "step": step} if target["range"] else {}
+                yield chosen, panel, target, query(url, filled(target["expr"], chosen), **when)
+
+
+def test_every_query_returns_data_on_the_demo_with_its_history(program, tmp_path):
+    program("promtool")
+    (tmp_path / "data").mkdir()
+    history = cli("export", "openmetrics", "--demo", "--from", date.today() - timedelta(380))
+    load = ["sh", CONFIG / "prometheus/load-history.sh", tmp_path / "data"]
+    subprocess.run(load, input=history.stdout, text=True, check=True)
+    with serving("demo") as demo, prometheus(program, tmp_path, demo.url) as url:
+        wait_for(lambda: query(url, "count_over_time(flare_cycle_duration_seconds[1m]) > 2"))
+        asked = [
+            (name, *result)
+            for name, board in BOARDS.items()
+            for result in results(url, board, 364 * DAY, DAY)
+        ]
+
+    assert len({chosen.get("model") for _, chosen, *_ in asked} - {None}) == 5
+    for name, chosen, panel, target, found in asked:
+        where = f"{name}, {panel['title']}, {target['refId']}, {chosen}"
+        assert found, where
+        points = [point for each in found for point in each.get("values") or [each["value"]]]
+        assert all(math.isfinite(float(value)) for _, value in points), where
+        if target["range"] and name != "pipeline" and "newcomer" not in chosen.get("model", ""):
+            # One line from history into the present, with no more than a day or two missing.
+            assert max(len(each["values"]) for each in found) > 360, where
+            assert len(found) == (5 if name == "fleet" else 1), where
+
+
+def test_the_pipeline_shows_feeds_and_a_backfill_where_there_are_some(program, tmp_path):
+    with endpoint(GOLDEN.read_bytes()) as page, prometheus(program, tmp_path, page.url) as url:
+        wait_for(lambda: query(url, "count_over_time(flare_leader[1m]) > 2"))
+        shown = {
+            (panel["title"], target["refId"]): {
+                each["metric"].get("name"): (each.get("value") or each["values"][-1])[1]
+                for each in found
+            }
+            for _, panel, target, found in results(url, BOARDS["pipeline"], 60, 1)
+        }
+    assert shown["Backfill left", "value"] == {None: "5"}
+    stale = {"feed events": "1", "feed reports": "0", "model bold": "0", "model m": "0"}
+    assert shown["Freshness", "state"] == stale
+    assert shown["Freshness", "age"].keys() == stale.keys()
+    seconds = {"feed events": "30", "feed reports": "0.5", "feed folder": "0.25"}
+    assert shown["Cycle time", "A"] == seconds | {"whole cycle": "31.5"}
+    assert shown["Failures", "A"].keys() == shown["Cycle time", "A"].keys()

@@ -1,0 +1,185 @@
+"""From an import to a person, through a real Prometheus and a real Alertmanager."""
+
+import html
+import re
+from datetime import timedelta
+
+import polars as pl
+import pytest
+
+from monitor.records import utc_now
+from tests.building import given, simulated_pairs, snapshot_of, store
+from tests.operations.servers import AWKWARD_NAME, HTTP, alertmanager, endpoint, prometheus, query
+from tests.processes import cli, free_port, running, serving, wait_for
+
+SENTENCE = f"{AWKWARD_NAME} M1+ (day 1) led us to expect 16 flare days; there were 3."
+LINKS = {
+    "page_url": "http://127.0.0.1:1/series?model=a+b&event=M1%2B",
+    "dashboard_url": "http://127.0.0.1:2/d/flare-model",
+    "runbook_url": "http://127.0.0.1:3/user/runbooks.html#flaremodeldrifting",
+}
+
+
+def test_a_drifting_model_is_reported_once_with_its_numbers_and_then_resolved(
+    program, tmp_path, sqlite_url, sqlite_database
+):
+    today, port = utc_now().date(), free_port()
+
+    def load(pairs):
+        columns = ("date", "model", "event", "probability", "outcome")
+        pairs.select(columns).write_csv(tmp_path / "pairs.csv")
+        cli("import", tmp_path / "pairs.csv", "--db", sqlite_url)
+
+    def record(event, **labels):
+        """The fault is over 85 days ago, so that its last day is still recent enough to notify."""
+        labels = {"first": today - timedelta(345), "model": AWKWARD_NAME, **labels}
+        return simulated_pairs(1, 345, slice(200, 260), event=event, **labels)
+
+    def sentences():
+        views = snapshot_of(sqlite_database).series
+        return {view.explanation for view in views if view.key.model == AWKWARD_NAME}
+
+    def monitor():
+        return serving("run", "--offline", "--db", sqlite_url, port=port)
+
+    def descriptions(alerts):
+        return {alert["annotations"]["description"] for alert in alerts}
+
+    both = pl.concat([record("M1+"), record("C1+")])
+    last_faulty = today - timedelta(86)
+    archive = record("M1+", model="archive", first=today - timedelta(3000)).head(260)
+    with (
+        endpoint() as hook,
+        alertmanager(program, tmp_path, "webhook", url=hook.url) as alerts_url,
+        prometheus(program, tmp_path, f"http://127.0.0.1:{port}", alerts_url) as url,
+    ):
+        with monitor():
+            load(pl.concat([archive, both.filter(pl.col("date") < last_faulty)]))
+            (firing,) = wait_for(lambda: hook.received)
+            assert firing["status"] == "firing"
+            names = [each["labels"]["alertname"] for each in firing["alerts"]]
+            assert names == ["FlareModelDrifting", "FlareModelDrifting"]
+            assert descriptions(firing["alerts"]) == sentences()
+            first = firing["alerts"][0]["annotations"]
+            assert re.search(r"expect [\d.]+ flare days; there were \d+", first["description"])
+            assert first["description"] in html.unescape(HTTP.get(first["page_url"]).text)
+            assert '<h2 id="flaremodeldrifting">' in HTTP.get(first["runbook_url"]).text
+            assert query(url, 'flare_drifting{model="archive"} == 1')
+
+        # Neither a restart nor the next day's sentence is news.
+        wait_for(lambda: query(url, "max_over_time(up[4s]) == 0"))
+        store(sqlite_database, given(both.filter(date=last_faulty)), now=utc_now())
+        with monitor():
+            newer = sentences()
+            assert newer.isdisjoint(descriptions(firing["alerts"]))
+            known = f"{alerts_url}/api/v2/alerts"
+            wait_for(lambda: descriptions(HTTP.get(known).json()) == newer)
+            assert hook.received == [firing]
+
+            load(both)
+            wait_for(lambda: hook.received[-1]["status"] == "resolved")
+
+    resolved = {
+        alert["fingerprint"]
+        for message in hook.received
+        for alert in message["alerts"]
+        if alert["status"] == "resolved"
+    }
+    assert {alert["fingerprint"] for alert in firing["alerts"]} <= resolved
+    assert {message["groupLabels"]["model"] for message in hook.received} == {AWKWARD_NAME}
+
+
+def alert(name, **labels):
+    annotations = {"summary": f"{AWKWARD_NAME} is drifting", "description": SENTENCE, **LINKS}
+    return {
+        "labels": {"alertname": name, "severity": "critical", **labels},
+        "annotations": annotations,
+    }
+
+
+def send(url, *alerts, ended=False):
+    end = {"endsAt": f"{utc_now().isoformat()}Z"} if ended else {}
+    HTTP.post(f"{url}/api/v2/alerts", json=[each | end for each in alerts]).raise_for_status()
+
+
+SERIES = {"model": "m", "event": "M1+", "lead": "1", "scope": "disk"}
+STALE_MODELS = [alert("FlareModelStale", model=name) for name in "ab"]
+STALE_FEED = alert("FlareFeedStale", feed="events", kind="flares")
+
+
+@pytest.mark.parametrize(
+    ("sent", "inhibited"),
+    [
+        pytest.param(
+            [alert("FlareModelDrifting", **SERIES)]
+            + [alert("FlareModelUnreliable", **SERIES | {label: "other"}) for label in SERIES],
+            [alert("FlareModelUnreliable", **SERIES)],
+            id="drifting hides unreliable in its own series alone",
+        ),
+        pytest.param([STALE_FEED, *STALE_MODELS], [], id="one stale feed of several hides nothing"),
+        pytest.param(
+            [alert("FlareObservationsStopped"), STALE_FEED, alert("FlareModelDrifting", **SERIES)],
+            STALE_MODELS,
+            id="dead observations hide every model's staleness",
+        ),
+        pytest.param(
+            [alert("FlareDatabaseAway")],
+            [alert("FlareCycleFailing"), STALE_FEED, *STALE_MODELS],
+            id="a lost database hides what follows from it",
+        ),
+    ],
+)
+def test_inhibition(program, tmp_path, sent, inhibited):
+    def labels(alerts):
+        return {frozenset(each["labels"].items()) for each in alerts}
+
+    with endpoint() as hook, alertmanager(program, tmp_path, "webhook", url=hook.url) as url:
+        send(url, *sent, *inhibited)
+        wait_for(lambda: labels(a for m in hook.received for a in m["alerts"]) >= labels(sent))
+        known = HTTP.get(f"{url}/api/v2/alerts").json()
+    assert labels(each for each in known if each["status"]["inhibitedBy"]) == labels(inhibited)
+
+
+def test_mail_is_readable_and_a_name_stays_text(program, tmp_path):
+    web, smtp = (f"127.0.0.1:{free_port()}" for _ in range(2))
+    mailpit = [program("mailpit"), "--disable-version-check", "--smtp-disable-rdns"]
+    mailpit += ["--smtp-auth-accept-any", "--smtp-auth-allow-insecure"]
+    (tmp_path / "password").write_text("for the test")
+    server = {"smarthost": smtp, "auth_password_file": f"{tmp_path}/password", "require_tls": False}
+
+    def mail(number):
+        wait_for(lambda: HTTP.get(f"http://{web}/api/v1/messages").json()["total"] == number)
+        return HTTP.get(f"http://{web}/api/v1/message/latest").json()
+
+    with (
+        running([*mailpit, "--listen", web, "--smtp", smtp, "--database", tmp_path / "mail.db"]),
+        alertmanager(program, tmp_path, "mail", **server) as url,
+    ):
+        alerts = [alert("FlareModelDrifting", model=AWKWARD_NAME, lead=lead) for lead in "12"]
+        send(url, alerts[0])
+        one = mail(1)
+        send(url, alerts[1])
+        two = mail(2)
+        send(url, *alerts, ended=True)
+        cleared = mail(3)
+
+    assert one["Subject"] == f"{AWKWARD_NAME} is drifting"
+    assert SENTENCE in one["Text"]
+    assert all(link in one["Text"] for link in LINKS.values())
+    assert "<b>" not in one["HTML"]
+    assert SENTENCE in html.unescape(one["HTML"])
+    assert [*map(html.unescape, re.findall('href="(.*?)"', one["HTML"]))] == [*LINKS.values()]
+    assert (two["Subject"], two["Text"].count(SENTENCE)) == (f"{AWKWARD_NAME}: 2 alerts", 2)
+    assert cleared["Subject"] == f"Cleared: {AWKWARD_NAME}"
+    assert "flare days" not in cleared["Text"]
+
+
+def test_in_slack_a_name_is_no_link_or_mention(program, tmp_path):
+    with endpoint() as slack:
+        (tmp_path / "url").write_text(f"{slack.url}\n")
+        with alertmanager(program, tmp_path, "slack", api_url_file=f"{tmp_path}/url") as url:
+            send(url, alert("FlareModelDrifting", model=AWKWARD_NAME))
+            (message,) = wait_for(lambda: slack.received)[0]["attachments"]
+    assert message["title"] == f"{html.escape(AWKWARD_NAME, quote=False)}: 1 firing"
+    assert html.escape(SENTENCE, quote=False) in message["text"]
+    assert re.findall(r"<(.*?)\|", message["text"]) == [*LINKS.values()]

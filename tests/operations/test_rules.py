@@ -1,0 +1,46 @@
+import re
+import subprocess
+
+import pytest
+
+from tests.operations.servers import CONFIG, GOLDEN, ROOT, alert_rules
+
+RULE_TESTS = CONFIG / "prometheus/rules.test.yml"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("promtool", "check", "config", "--lint-fatal", CONFIG / "prometheus/prometheus.yml"),
+        ("promtool", "test", "rules", RULE_TESTS),
+        ("amtool", "check-config", CONFIG / "alertmanager/alertmanager.yml"),
+    ],
+    ids=lambda command: " ".join(command[:2]),
+)
+def test_the_tools_accept_the_settings(program, command):
+    done = subprocess.run([program(command[0]), *command[1:]], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("name", alert_rules())
+def test_an_alert_is_described_tested_and_has_a_runbook(name):
+    rule = alert_rules()[name]
+    assert rule["labels"]["severity"] in ("warning", "critical")
+    assert {"summary", "description", "dashboard_url"} <= rule["annotations"].keys()
+    assert rule["annotations"]["runbook_url"].endswith(f"/user/runbooks.html#{name.lower()}")
+    assert name in RULE_TESTS.read_text()
+    runbook = (ROOT / "docs/runbooks.md").read_text().split(f"## {name}\n")[1].split("\n## ")[0]
+    assert re.findall(r"\*\*(\w+)\.\*\*", runbook) == ["Meaning", "Impact", "Diagnosis", "Remedy"]
+
+
+def test_the_rules_read_only_metrics_that_are_served_and_held():
+    rules = (CONFIG / "prometheus/rules.yml").read_text()
+    served = set(re.findall(r"(?m)^flare_\w+", GOLDEN.read_text()))
+    assert set(re.findall(r"\bflare_\w+", rules)) <= served
+    held = re.search(r'__name__=~"(.*?)"', rules)[1].split("|")
+    assert set(re.findall(r"""metric=["'](\w+)""", rules)) == set(held)
+
+
+def test_alertmanager_names_only_alerts_that_exist():
+    settings = (CONFIG / "alertmanager/alertmanager.yml").read_text()
+    assert set(re.findall(r"Flare[A-Z]\w+", settings)) <= alert_rules().keys()
