@@ -110,7 +110,7 @@ class Service:
 
     def watch_folder(self) -> None:
         if self._watcher and self.state.leader and not self.state.database_error:
-            with self._surviving("folder"):
+            with self._surviving("watching the folder"):
                 poll = Poll()
                 self._watcher.poll(self.database, poll)
                 if poll.statuses:
@@ -188,12 +188,15 @@ class Service:
     @contextmanager
     def _surviving(self, task: str) -> Iterator[None]:
         """Nothing is lost by a failure: whatever was not stored is fetched again."""
+        earlier = self._faults.pop(task, None)
         try:
             yield
         except StoppedError:
             pass
         except Exception as error:
-            _log.error(f"{task} failed", cause=cause_of(error))
+            if (cause := cause_of(error)) != earlier:
+                _log.error("task failed", task=task, cause=cause)
+            self._faults[task] = cause
             with self._swapping:
                 self.state = replace(self.state, cycle_failures=self.state.cycle_failures + 1)
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from monitor.errors import InputError
 from monitor.sources.feeds.feed import Haul
 from monitor.sources.feeds.own import refuse_observations
 from monitor.sources.files import read_paths
@@ -82,8 +81,8 @@ class Folder:
             reading = read_paths([path])
             error = "; ".join(f"{name}: {why}" for name, why in reading.unread)
             batches = [refuse_observations(batch) for batch in reading.batches]
-        except InputError as refusal:
-            error = str(refusal).removeprefix(f"{path}: ")
+        except Exception as refusal:  # whatever is wrong with one file, the others are read
+            error = str(refusal).removeprefix(f"{path}: ") or repr(refusal)
         if _version(path) != version:
             return
         self._offered[path] = version
