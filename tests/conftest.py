@@ -28,6 +28,7 @@ def pytest_runtest_makereport():
 def _apart_from_any_installation(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # tests start many processes
         for name in [name for name in os.environ if name.startswith("FLARE_MONITOR_")]:
             patch.delenv(name)
         yield
