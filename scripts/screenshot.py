@@ -24,11 +24,11 @@ def main() -> None:
         page = browser.new_page(viewport={"width": WIDTH, "height": 800})
         for name, path, last_part in (
             ("fleet", "/", ".cards"),
-            ("series", "/series?model=simulated-went-wrong", ".charts.long"),
+            ("series", "/series?model=simulated-went-wrong", ".long .chart:first-child"),
         ):
             page.goto(demo.url + path)
             bottom = page.locator(last_part).evaluate("part => part.getBoundingClientRect().bottom")
-            page.set_viewport_size({"width": WIDTH, "height": round(bottom) + 20})
+            page.set_viewport_size({"width": WIDTH, "height": round(bottom) + 10})
             page.screenshot(path=IMAGES / f"{name}.png")
 
 

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 
-from monitor.pipeline.views import Episode, SeriesView, Verdict
+from monitor.pipeline.views import Episode, SeriesView
 from monitor.store.forecasts import Days
 from monitor.verification.counts import Counts, Floats
 from monitor.verification.daily import YEAR
@@ -21,11 +21,13 @@ def thresholds(
     timeline: pl.DataFrame, pairs: pl.DataFrame, episodes: Sequence[Episode], confidence: float
 ) -> Plot:
     """`pairs` reaches a year further back than `timeline`, wherever the record does."""
-    drawn = _thinned(timeline, _DAYS_DRAWN)
-    sampled = _thinned(timeline, min(2 + len(timeline) // 45, _NOISE_SAMPLES))
-    days, rate, low, high = _broken(drawn, "base_rate", "threshold_low", "threshold_high")
-    chance = np.array([_chance(pairs, row, confidence) for row in sampled.iter_rows(named=True)])
-    least, most = (rate + np.interp(days, _ordinals(sampled), edge) for edge in chance.T)
+    names = ("base_rate", "threshold_low", "threshold_high")
+    judged = timeline.with_columns(pl.when("enough_data").then(pl.col(*names[1:])))
+    days, rate, low, high = _broken(_thinned(judged, _DAYS_DRAWN), *names)
+    least, most = rate + _chance(judged.drop_nulls("threshold_low"), pairs, days, confidence)
+    # Neither is drawn without the other.
+    unknown = np.isnan(low + least)
+    low[unknown] = least[unknown] = most[unknown] = np.nan
     plot = Plot(
         "Best threshold and base rate",
         f"Each day's figures are of the {YEAR} days up to it, so they trail an alert. A "
@@ -86,11 +88,18 @@ def _spans(axis: Axis, episodes: Sequence[Episode], last: date) -> list[Span]:
     return spans
 
 
-def _chance(pairs: pl.DataFrame, verdict: Verdict, confidence: float) -> Floats:
-    age = (verdict["date"] - pl.col("date")).dt.total_days()
-    window = pairs.filter(age.is_between(0, YEAR - 1))
-    counts = Counts.of(window["tick"].to_numpy(), window["outcome"].to_numpy())
-    return np.array(gap_range(counts, verdict["inflation"], confidence))
+def _chance(timeline: pl.DataFrame, pairs: pl.DataFrame, days: Floats, confidence: float) -> Floats:
+    """The two ends of a reliable model's gap on `days`, from some of the timeline's rows."""
+    sampled = _thinned(timeline, min(2 + len(timeline) // 45, _NOISE_SAMPLES, len(timeline)))
+    ranges = np.empty((len(sampled), 2))
+    for at, (day, inflation) in enumerate(sampled.select("date", "inflation").rows()):
+        year = pairs.filter(pl.col("date").is_between(day - timedelta(YEAR - 1), day))
+        counts = Counts.of(year["tick"].to_numpy(), year["outcome"].to_numpy())
+        ranges[at] = gap_range(counts, inflation, confidence)
+    known = ~np.isnan(ranges[:, 0])
+    if not known.any():
+        return np.full((2, len(days)), np.nan)
+    return np.array([np.interp(days, _ordinals(sampled)[known], end) for end in ranges[known].T])
 
 
 def _thinned(timeline: pl.DataFrame, rows: int) -> pl.DataFrame:

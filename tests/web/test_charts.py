@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from datetime import date, timedelta
 from xml.etree import ElementTree
 
@@ -18,7 +19,7 @@ from monitor.web import charts, time_charts
 from monitor.web.detail import remedy_for
 from monitor.web.plot import Axis
 from monitor.web.rendering import svg_file
-from tests.web.site import sound
+from tests.web.site import broken, sound
 
 
 def counts(*groups):
@@ -80,6 +81,15 @@ def test_a_calendar_has_a_few_labels_within_it(first, days):
     axis = Axis.calendar(first, first + timedelta(days))
     assert 2 <= len(axis.ticks) <= 7
     assert all(axis.low <= tick < axis.high for tick in axis.ticks)
+
+
+def test_a_diagnosis_that_points_the_other_way_gives_way_to_the_alert():
+    (history,) = review(broken(), Scoring())
+    view = history.view(0.99)
+    under = {"direction": -1, "span_pairs": 20, "expected": 2.0, "observed": 9}
+    advice = remedy_for(replace(view, verdict=view.verdict | under)).advice
+    assert "too low: they said 10% on average, and a flare followed 45% of them" in advice
+    assert "too high" not in advice
 
 
 def test_no_remedy_contradicts_its_alert_on_the_real_benchmark(shared):
