@@ -59,8 +59,10 @@ def assess(
     """
     _require_sound(tolerance, confidence)
     pairs = undated_pairs(probability, outcome)
-    unknown = dict.fromkeys(("date", "climatology", "persistence", "hedge"), pl.lit(None, pl.Int64))
-    ticked = pairs.with_columns(tick=to_ticks(pairs["probability"]), **unknown)
+    unknown = dict.fromkeys(("climatology", "persistence", "hedge"), pl.lit(None, pl.Int64))
+    ticked = pairs.with_columns(
+        tick=to_ticks(pairs["probability"]), date=pl.lit(None, pl.Date), **unknown
+    )
     histogram = tally(ticked, (), None)
     counts = counts_of(histogram)
     diagnosis = remedy.diagnose(counts, 1, tolerance)

@@ -10,25 +10,26 @@ from monitor.store.forecasts import ALL_TIME, Days
 from monitor.verification.figures import defined
 from monitor.verification.recalibration import recalibrate
 from monitor.verification.references import known_lag
-from monitor.verification.remedy import Diagnosis, all_clear, diagnose
+from monitor.verification.remedy import Diagnosis, Fault, as_alerted, diagnose
 from monitor.verification.tally import ALL_DAYS, window_name
 
 
 def current_diagnosis(view: SeriesView) -> tuple[str, Diagnosis]:
     """The advice for today, which follows the alert, and the window that it rests on."""
     if not (view.verdict and view.unreliable):
-        return HEADLINE_WINDOW, all_clear(view.windows[HEADLINE_WINDOW].counts)
+        return HEADLINE_WINDOW, as_alerted(view.windows[HEADLINE_WINDOW].counts, None)
     # A window that reaches far back beyond the alert's evidence may hold another, older fault.
     span = (view.verdict["date"] - view.verdict["span_start"]).days
     shorter = sum(days <= span for days in view.rules.windows)
     names = [window_name(days) for days in view.rules.windows[: shorter + 1]]
-    # The alert has shown that a fault is there, so any error beyond chance may serve to name it.
-    for tolerance in (view.rules.policy.tolerance, 1):
-        found = {n: diagnose(view.windows[n].counts, view.inflation, tolerance) for n in names}
-        surest = max(reversed(names), key=lambda name: found[name].evidence)
-        if found[surest].fault:
-            break
-    return surest, found[surest]
+    tolerance = view.rules.policy.tolerance
+    found = {name: diagnose(view.windows[name].counts, view.inflation, tolerance) for name in names}
+    surest = max(reversed(names), key=lambda name: found[name].evidence)
+    if found[surest].fault:
+        return surest, found[surest]
+    # An alert may rest on days that no window singles out, or outlast its evidence.
+    fault: Fault = "too high" if view.verdict["direction"] > 0 else "too low"
+    return surest, as_alerted(view.windows[surest].counts, fault)
 
 
 def diagnosis_rows(view: SeriesView) -> list[dict[str, Any]]:
@@ -52,14 +53,12 @@ def diagnosis_rows(view: SeriesView) -> list[dict[str, Any]]:
 
 def recalibration_row(history: History, days: Days = ALL_TIME) -> dict[str, Any]:
     """The correction that the pairs in `days` call for, of which there must be some."""
-    during = pl.col("date").is_between(*days)
-    pairs = history.pairs.filter(during)
+    pairs = history.pairs.filter(pl.col("date").is_between(*days))
     result = recalibrate(
         pairs["date"].cast(pl.Int64).to_numpy(),
         pairs["probability"].to_numpy(),
         pairs["outcome"].to_numpy(),
         known_lag(history.key),
-        history.timeline.filter(during)["inflation"][-1],
     )
     trial = result.trial._asdict()
     return {

@@ -9,7 +9,9 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from monitor.verification.bootstrap import MIN_DAYS, ratio_interval
-from monitor.verification.counts import Floats, Ints
+from monitor.verification.clustering import inflation
+from monitor.verification.counts import Floats, Ints, to_ticks
+from monitor.verification.daily import Daily
 
 _FLOOR = 0.001  # log-odds need a floor: surer forecasts, 0 and 1 among them, count as this sure
 _HALF_LIFE = 180  # days in which a pair loses half its weight
@@ -22,7 +24,8 @@ _REFIT_DAYS = 14
 _RECENT_DAYS = 90
 _CONFIDENCE = 0.95
 _LEAST_GAIN = 0.02
-_EVIDENCE = 7.0  # a log-likelihood ratio that a reliable model reaches about once in a thousand
+_EVIDENCE = 10.0  # the log-likelihood by which the correction must lead
+_EVIDENCE_PER_INFLATION = 3.0  # or more, where days cluster strongly
 
 _ENDS = np.array([1, 2, 5, 995, 998, 999]) / 1000
 _ISSUED = np.union1d(np.arange(101) / 100, _ENDS)
@@ -60,9 +63,7 @@ class Recalibration:
     advice: str
 
 
-def recalibrate(
-    days: Ints, p: Floats, outcomes: Ints, delay: int, inflation: float
-) -> Recalibration:
+def recalibrate(days: Ints, p: Floats, outcomes: Ints, delay: int) -> Recalibration:
     """Fit a correction for use from now on, and say whether such corrections have paid.
 
     `days` ascend. An outcome is known to forecasts for `delay` days later.
@@ -70,7 +71,7 @@ def recalibrate(
     correction = fit(days, p, outcomes)
     corrected = corrected_in_turn(days, p, outcomes, delay)
     tried = ~np.isnan(corrected)
-    trial, objection = _try(days[tried], p[tried], corrected[tried], outcomes[tried], inflation)
+    trial, objection = _try(days[tried], p[tried], corrected[tried], outcomes[tried])
     if objection:
         return Recalibration(
             correction, trial, False, f"Keep the forecasts as issued: {objection}."
@@ -113,9 +114,7 @@ def corrected_in_turn(days: Ints, p: Floats, outcomes: Ints, delay: int) -> Floa
     return corrected
 
 
-def _try(
-    days: Ints, p: Floats, corrected: Floats, outcomes: Ints, inflation: float
-) -> tuple[Trial, str | None]:
+def _try(days: Ints, p: Floats, corrected: Floats, outcomes: Ints) -> tuple[Trial, str | None]:
     """The trial's figures, and the reason, if any, not to believe in its gain."""
     scored, day = np.unique(days, return_inverse=True)
     if len(scored) < MIN_DAYS:
@@ -132,7 +131,8 @@ def _try(
         return trial, f"a correction would have saved under {_LEAST_GAIN:.0%} of the Brier score"
     # A bootstrap cannot see flares that failed to come, so a lucky lull must pass a second test.
     evidence = _log_likelihood(corrected, outcomes) - _log_likelihood(p, outcomes)
-    if trial.gain_low <= 0 or evidence < _EVIDENCE * inflation:
+    clustering = inflation(Daily(days, to_ticks(p), outcomes))[-1]
+    if trial.gain_low <= 0 or evidence < max(_EVIDENCE, _EVIDENCE_PER_INFLATION * clustering):
         return trial, f"a correction's gain of {trial.gain:.0%} could be chance"
     if saved[scored > scored[-1] - _RECENT_DAYS].sum() < 0:
         return trial, f"a correction once helped, but did harm in the last {_RECENT_DAYS} days"

@@ -7,16 +7,17 @@ import numpy as np
 from scipy.special import rel_entr
 
 from monitor.verification.counts import TICKS, Counts, Floats, Ints
+from monitor.verification.evidence import shift
 from monitor.verification.kernel import base_rate, peak
 from monitor.verification.noise import even_cells, pooled
 
 Fault = Literal["too high", "too low", "overconfident", "underconfident", "class-balanced"]
 
 _CELLS = 12
-_EVIDENCE = 4.0  # the log-likelihood ratio at which a band counts as wrong
+_EVIDENCE = 5.0  # the log-likelihood ratio at which a band counts as wrong
 _SUREST = 0.995  # no forecast is held to more than this, so one surprise proves nothing
-_RARE = 0.25  # up to this base rate, a best threshold in _NEAR_HALF points to balanced training
-_NEAR_HALF = (0.4, 0.6)
+_RARE = 0.2  # up to this base rate, a best threshold in _NEAR_HALF points to balanced training
+_NEAR_HALF = (0.4, 0.65)
 
 _HEADLINES: dict[Fault, str] = {
     "too high": "The probabilities are too high.",
@@ -74,15 +75,11 @@ def diagnose(counts: Counts, inflation: float, tolerance: float) -> Diagnosis:
     return Diagnosis(fault, threshold, advice, evidence)
 
 
-def all_clear(counts: Counts) -> Diagnosis:
-    """The advice for a model with no alert, whatever fault the window's older days may hold."""
-    threshold, action = _threshold(counts, None)
-    return Diagnosis(None, threshold, f"No alert is on. {action}")
-
-
-def shift(p: Floats, factor: float) -> Floats:
-    """The probabilities with their odds multiplied by `factor`."""
-    return p * factor / (1 - p + p * factor)
+def as_alerted(counts: Counts, fault: Fault | None) -> Diagnosis:
+    """The advice for the fault that the alert found, or for none, whatever the window holds."""
+    threshold, action = _threshold(counts, fault)
+    finding = _HEADLINES[fault] if fault else "No alert is on."
+    return Diagnosis(fault, threshold, f"{finding} {action}")
 
 
 def _wrong_bands(
