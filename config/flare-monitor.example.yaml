@@ -1,0 +1,40 @@
+# Every setting, at its default. Use a copy with --config FILE. See docs/settings.md.
+
+# database: postgresql://monitor@localhost/monitor
+# api_token: better set as FLARE_MONITOR_API_TOKEN
+
+# How forecasts are scored. A change here rebuilds the figures from the stored records.
+windows: []  # in days, beside 30, 90, 365 and all time
+tolerance: 1.5
+sensitivity: normal  # or low, or high
+grace_hours: 1
+flare_time: start  # or peak
+flare_sources: [table, swpc_edited_events, swpc_event_reports, swpc_dsd, donki, goes_flares]
+exclude:
+  # - {start: 2024-07-14, end: 2024-07-15}
+
+confidence: 0.99
+stale_after_days: 5
+
+models:
+  # swpc:
+  #   owner: forecast-desk
+  #   cumulative: true
+  # ours:
+  #   owner: modellers
+  #   since: 2026-03-01
+  #   sensitivity: high
+
+feeds:
+  interval_seconds: 900
+  timeout_seconds: 30
+  retry_seconds: 1
+  pause_seconds: 0.25
+  backfill_days: 730
+  enabled:
+    # donki: true
+  base_urls:
+    # swpc: http://mirror.internal/swpc
+  # folder: /srv/forecasts
+  urls:
+    # ours: https://models.internal/latest.csv
