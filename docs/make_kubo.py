@@ -1,5 +1,4 @@
 """Writes kubo.md and its figures beside this file: `python docs/make_kubo.py`."""
-# ruff: noqa: RUF001 (Markdown has long table rows and a multiplication sign)
 
 from pathlib import Path
 
@@ -59,7 +58,7 @@ Forecasts follow Beta(a, b) on flare days and Beta(a - exponent, b) over all day
 follows the forecast p with a probability proportional to p^exponent, which the column
 `true_probability` holds. Parameters that would carry it above 1 are refused. Days are independent,
 and their dates are labels that end on 2024-12-31.
-"""
+"""  # noqa: E501 (a table row cannot be wrapped)
 
 
 def simulated(case: int, seed: int) -> Counts:
@@ -78,7 +77,7 @@ def table_row(case: int) -> str:
     least, median, most = np.quantile(peaks, [0.05, 0.5, 0.95])
     cells = (
         f"{case} | {family.a} | {family.b} | {family.exponent}",
-        f"{family.scale:.3g} × p^{family.exponent}",
+        f"{family.scale:.3g} * p^{family.exponent}",
         f"{(family.base_rate / family.scale) ** (1 / family.exponent):.3f}",
         f"{median:.3f} ({least:.3f} to {most:.3f})",
         f"{np.mean(inside):.1%}",

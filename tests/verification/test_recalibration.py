@@ -99,7 +99,7 @@ def benchmark(shared):
 
 
 def followed(p, outcomes, days, reviews):
-    """The gain from the first review on, for a user who takes each review's advice until the next."""
+    """The gain from the first review on, taking each review's advice until the next."""
     used = p.copy()
     for review in reviews:
         known, later = days <= review - DELAY, days >= review
