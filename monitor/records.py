@@ -12,6 +12,7 @@ import polars as pl
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from monitor.errors import InputError
+from monitor.limits import MAX_MODEL_LENGTH
 
 # Peak fluxes are integers in units of 1e-10 W/m², so that class boundaries compare exactly.
 LETTER_FLUX = {"A": 100, "B": 1_000, "C": 10_000, "M": 100_000, "X": 1_000_000}
@@ -123,7 +124,7 @@ class Record(BaseModel):
 class Forecast(Record):
     """One probability for one window, which lasts as long as `event` says."""
 
-    model: str = Field(min_length=1, max_length=200)
+    model: str = Field(min_length=1, max_length=MAX_MODEL_LENGTH)
     event: Annotated[str, AfterValidator(lambda text: str(Event.parse(text)))]
     region: Region = NO_REGION
     valid_from: Time
@@ -192,6 +193,7 @@ DAILY_COUNTS = pl.Schema(
 )
 FORECAST_KEY = ("model", "event", "region", "valid_from", "issued_at")
 PAIR_KEY = ("model", "event", "lead", "region", "date")
+SCOPE = pl.when(region=NO_REGION).then(pl.lit("disk")).otherwise(pl.lit("region"))
 
 
 def to_frame(records: Iterable[Record], schema: pl.Schema) -> pl.DataFrame:

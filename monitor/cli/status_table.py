@@ -8,6 +8,7 @@ from rich.text import Text
 
 from monitor.cli.terminal import console, print_table
 from monitor.errors import InputError
+from monitor.pipeline.remedies import remedy_for
 from monitor.pipeline.views import Episode, SeriesView, State
 from monitor.verification.figures import Figures
 
@@ -18,7 +19,7 @@ _STYLES = {
     State.OK: "green",
 }
 _FIGURES = ("pairs", "base rate", "best threshold", "gap", "its noise", "Brier", "AUC", "skill")
-_EPISODES_SHOWN = 10
+_EPISODES_SHOWN = 4  # of each series
 
 
 def print_status(views: Sequence[SeriesView], window: str) -> None:
@@ -41,7 +42,11 @@ def print_status(views: Sequence[SeriesView], window: str) -> None:
         style="dim",
     )
     sections = {
-        "Alerts": [view.explanation for view in views if view.unreliable],
+        "Alerts": [
+            f"{view.explanation}\n    {remedy_for(view).diagnosis.advice}"
+            for view in views
+            if view.unreliable
+        ],
         "Episodes": _episodes(views),
         "Not scored": [f"{view.key}: {left}" for view in views if (left := _unscored(view))],
     }

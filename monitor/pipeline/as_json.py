@@ -2,13 +2,12 @@
 
 from typing import Any
 
-import numpy as np
+import polars as pl
 
+from monitor.pipeline.remedies import remedy_for
 from monitor.pipeline.views import SeriesView
-from monitor.verification import kernel
 from monitor.verification.counts import Counts
-from monitor.verification.figures import defined
-from monitor.verification.noise import consistency_bars
+from monitor.verification.curves import reliability, thresholds
 
 
 def series_json(view: SeriesView, confidence: float, curves: bool = False) -> list[dict[str, Any]]:
@@ -26,6 +25,7 @@ def series_json(view: SeriesView, confidence: float, curves: bool = False) -> li
         "evidence": verdict.get("evidence"),
         "drift_evidence": verdict.get("drift_evidence"),
         "explanation": view.explanation,
+        "advice": remedy_for(view).diagnosis.advice,
         **view.unscored,
         "episodes": episodes,
     }
@@ -43,22 +43,9 @@ def series_json(view: SeriesView, confidence: float, curves: bool = False) -> li
 
 
 def _curves(counts: Counts, inflation: float, confidence: float) -> dict[str, Any]:
-    table = kernel.reliability_table(counts)
-    low, high = consistency_bars(counts, inflation, confidence)
-    bins = len(table.pairs)
-    reliability = [
-        {
-            "bin_low": at / bins,
-            "bin_high": (at + 1) / bins,
-            "pairs": int(table.pairs[at]),
-            "events": int(table.events[at]),
-            "mean_probability": defined(table.mean_probability[at]),
-            "observed_frequency": defined(table.observed_frequency[at]),
-            "consistency_low": defined(low[at]),
-            "consistency_high": defined(high[at]),
-        }
-        for at in np.flatnonzero(table.pairs).tolist()
-    ]
-    points = zip(counts.probabilities.tolist(), kernel.pss_curve(counts), strict=True)
-    curve = [{"threshold": threshold, "pss": defined(pss)} for threshold, pss in points]
-    return {"reliability": reliability, "pss_curve": curve}
+    return {
+        "reliability": reliability(counts, inflation, confidence, 10)
+        .filter(pl.col("pairs") > 0)
+        .to_dicts(),
+        "pss_curve": thresholds(counts)["threshold", "pss"].to_dicts(),
+    }

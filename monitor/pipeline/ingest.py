@@ -11,7 +11,7 @@ from monitor.pipeline.derivation import stored_scoring
 from monitor.pipeline.summary import Summary
 from monitor.pipeline.update import LONGEST_WINDOW, update_model
 from monitor.pipeline.versions import store_forecasts, store_pairs
-from monitor.records import ISES_SOURCE, NO_REGION, TABLE_SOURCE, Batch
+from monitor.records import ISES_SOURCE, SCOPE, TABLE_SOURCE, Batch
 from monitor.store.forecasts import Days, Model, has_forecasts, note_model, read_models
 from monitor.store.observations import store_daily_counts, store_listing
 from monitor.store.series import refuse_too_many
@@ -72,7 +72,7 @@ def _by_model(frames: Sequence[pl.DataFrame]) -> dict[str, pl.DataFrame]:
     if not held:
         return {}
     rows = pl.concat(held)
-    refuse_too_many(rows.select("model", "event", "lead", pl.col("region") == NO_REGION).n_unique())
+    refuse_too_many(rows.select("model", "event", "lead", SCOPE).n_unique())
     return {model: part for (model,), part in rows.partition_by("model", as_dict=True).items()}
 
 

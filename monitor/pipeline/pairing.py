@@ -8,7 +8,7 @@ import polars as pl
 
 from monitor.pipeline.outcomes import UNCOVERED, UNLOCATED, outcomes
 from monitor.pipeline.timeliness import split_by_timing
-from monitor.records import NO_REGION, PAIR_KEY, PAIRS, VALUE_COLUMNS, Event, SeriesKey
+from monitor.records import PAIR_KEY, PAIRS, SCOPE, VALUE_COLUMNS, Event, SeriesKey
 from monitor.scoring import Rules
 from monitor.store.observations import Observations
 
@@ -64,8 +64,7 @@ def pair(
         decided = pl.concat([decided, chosen.join(given, on=PAIR_KEY, how="anti"), late])
     if rules.since:
         decided = decided.filter(pl.col("date") >= rules.since)
-    scope = pl.when(region=NO_REGION).then(pl.lit("disk")).otherwise(pl.lit("region"))
-    groups = decided.with_columns(scope=scope).partition_by(SeriesKey._fields, as_dict=True)
+    groups = decided.with_columns(scope=SCOPE).partition_by(SeriesKey._fields, as_dict=True)
     return dict(sorted((SeriesKey(*key), Paired.of(rows)) for key, rows in groups.items()))
 
 

@@ -1,35 +1,56 @@
 """What to do about a series, the same for the terminal, the page and Python."""
 
-from typing import Any
+from datetime import date
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from monitor.pipeline.history import History
-from monitor.pipeline.views import HEADLINE_WINDOW, SeriesView
+from monitor.pipeline.views import HEADLINE_WINDOW, SeriesView, State
 from monitor.store.forecasts import ALL_TIME, Days
 from monitor.verification.figures import defined
 from monitor.verification.recalibration import recalibrate
 from monitor.verification.references import known_lag
-from monitor.verification.remedy import Diagnosis, Fault, as_alerted, diagnose
+from monitor.verification.remedy import Diagnosis, Fault, as_alerted, diagnose, from_counts_alone
 from monitor.verification.tally import ALL_DAYS, window_name
 
+# An alert is of over-forecasting (1) or of under-forecasting (-1); these diagnoses agree with it.
+_ALERTED: dict[int, Fault] = {1: "too high", -1: "too low"}
+_EITHER_WAY = ("overconfident", "underconfident")
+_FAULTS = {1: ("too high", "class-balanced", *_EITHER_WAY), -1: ("too low", *_EITHER_WAY)}
 
-def current_diagnosis(view: SeriesView) -> tuple[str, Diagnosis]:
-    """The advice for today, which follows the alert, and the window that it rests on."""
+
+class Remedy(NamedTuple):
+    window: str
+    diagnosis: Diagnosis
+    since: date | None = None  # set where the advice rests on the alert's days, not the window
+
+
+def remedy_for(view: SeriesView) -> Remedy:
+    """The advice for today. It never contradicts the verdict."""
+    if view.state == State.TOO_LITTLE_DATA:
+        return Remedy(
+            HEADLINE_WINDOW, Diagnosis(None, None, "There is too little data for advice.")
+        )
     if not (view.verdict and view.unreliable):
-        return HEADLINE_WINDOW, as_alerted(view.windows[HEADLINE_WINDOW].counts, None)
+        return Remedy(HEADLINE_WINDOW, as_alerted(view.windows[HEADLINE_WINDOW].counts, None))
     # A window that reaches far back beyond the alert's evidence may hold another, older fault.
-    span = (view.verdict["date"] - view.verdict["span_start"]).days
-    shorter = sum(days <= span for days in view.rules.windows)
+    began, direction = view.verdict["span_start"], view.verdict["direction"]
+    shorter = sum(days <= (view.verdict["date"] - began).days for days in view.rules.windows)
     names = [window_name(days) for days in view.rules.windows[: shorter + 1]]
     tolerance = view.rules.policy.tolerance
     found = {name: diagnose(view.windows[name].counts, view.inflation, tolerance) for name in names}
-    surest = max(reversed(names), key=lambda name: found[name].evidence)
-    if found[surest].fault:
-        return surest, found[surest]
+    name = max(reversed(names), key=lambda name: found[name].evidence)
+    window, fault = view.windows[name], _ALERTED[direction]
     # An alert may rest on days that no window singles out, or outlast its evidence.
-    fault: Fault = "too high" if view.verdict["direction"] > 0 else "too low"
-    return surest, as_alerted(view.windows[surest].counts, fault)
+    diagnosis = found[name] if found[name].fault else as_alerted(window.counts, fault)
+    hides_drift = view.drifting and (window.figures.gap or 0) * direction <= 0
+    if diagnosis.fault in _FAULTS[direction] and not hides_drift:
+        return Remedy(name, diagnosis)
+    pairs, expected, observed = (
+        view.verdict[key] for key in ("span_pairs", "expected", "observed")
+    )
+    return Remedy(name, from_counts_alone(fault, expected / pairs, observed / pairs), began)
 
 
 def diagnosis_rows(view: SeriesView) -> list[dict[str, Any]]:
@@ -47,7 +68,7 @@ def diagnosis_rows(view: SeriesView) -> list[dict[str, Any]]:
             "threshold": diagnosis.threshold,
             "advice": diagnosis.advice,
         }
-        for window, diagnosis in (current_diagnosis(view), (whole, overall))
+        for window, diagnosis in (remedy_for(view)[:2], (whole, overall))
     ]
 
 

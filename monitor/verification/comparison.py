@@ -6,14 +6,13 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from monitor.records import NO_REGION
+from monitor.records import SCOPE
 from monitor.verification import scores
 from monitor.verification.bootstrap import ratio_interval
 from monitor.verification.counts import TICKS, Floats, to_ticks
 
 Score = Literal["brier", "logarithmic", "spherical"]
 
-SCOPE = pl.when(region=NO_REGION).then(pl.lit("disk")).otherwise(pl.lit("region"))
 RANKING = pl.Schema(
     {"event": pl.String(), "lead": pl.Int64(), "scope": pl.String(), "model": pl.String()}
     | {"rank": pl.Int64(), "pairs": pl.Int64(), "events": pl.Int64(), "left_out": pl.Int64()}

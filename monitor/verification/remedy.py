@@ -82,6 +82,17 @@ def as_alerted(counts: Counts, fault: Fault | None) -> Diagnosis:
     return Diagnosis(fault, threshold, f"{finding} {action}")
 
 
+def from_counts_alone(fault: Fault, said: float, seen: float) -> Diagnosis:
+    """The advice for an alert's fault where each window's other days hide or outweigh it."""
+    return Diagnosis(
+        fault,
+        None,
+        f"Read the forecasts that the alert names as {fault}: they said {_percent(said)} on "
+        f"average, and a flare followed {_percent(seen)} of them. No window of fixed length shows "
+        "this fault clearly, so none gives a yes/no threshold.",
+    )
+
+
 def _wrong_bands(
     counts: Counts, inflation: float, tolerance: float
 ) -> tuple[_Band | None, _Band | None]:

@@ -11,9 +11,8 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from monitor.errors import InputError
-from monitor.records import Event
+from monitor.records import SCOPE, Event
 from monitor.verification import scores
-from monitor.verification.comparison import SCOPE
 from monitor.verification.counts import TICKS, Floats, Ints, to_ticks
 
 _SUM_TOLERANCE = 1e-5  # room for single precision and for six decimals

@@ -5,10 +5,11 @@ from datetime import timedelta
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, Response
 
+from monitor.pipeline.remedies import remedy_for
 from monitor.pipeline.service import Service, ServiceState
 from monitor.pipeline.views import HEADLINE_WINDOW, SeriesView
 from monitor.store.forecasts import ALL_TIME, Days
-from monitor.web.detail import Charts, remedy_for
+from monitor.web.detail import Charts
 from monitor.web.fleet import fleet_now
 from monitor.web.lookup import Wanted, stored_history
 from monitor.web.rendering import POLICY, render
@@ -53,7 +54,7 @@ def pages_router(service: Service) -> APIRouter:
             asked = ", ".join(f"{name} {text}" for name, text in vars(wanted).items() if text)
             return page("missing.html", state, 404, problem=f"No series has {asked or 'arrived'}.")
         view, remedy = entry.view, remedy_for(entry.view)
-        window = window or (remedy.window if remedy else HEADLINE_WINDOW)
+        window = window or remedy.window
         if window not in view.windows:
             problem = f"A window is one of {', '.join(view.windows)}; got {window}."
             return page("missing.html", state, 404, problem=problem)

@@ -10,13 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.pipeline.history import review
+from monitor.pipeline.remedies import remedy_for
 from monitor.scoring import Scoring
 from monitor.sources.files import read_paths
 from monitor.sources.tables import TableOptions
 from monitor.store.forecasts import Days
 from monitor.verification.counts import Counts, to_ticks
 from monitor.web import charts, time_charts
-from monitor.web.detail import remedy_for
 from monitor.web.plot import Axis
 from monitor.web.rendering import svg_file
 from tests.web.site import broken, sound
@@ -87,7 +87,7 @@ def test_a_diagnosis_that_points_the_other_way_gives_way_to_the_alert():
     (history,) = review(broken(), Scoring())
     view = history.view(0.99)
     under = {"direction": -1, "span_pairs": 20, "expected": 2.0, "observed": 9}
-    advice = remedy_for(replace(view, verdict=view.verdict | under)).advice
+    advice = remedy_for(replace(view, verdict=view.verdict | under)).diagnosis.advice
     assert "too low: they said 10% on average, and a flare followed 45% of them" in advice
     assert "too high" not in advice
 
@@ -99,6 +99,8 @@ def test_no_remedy_contradicts_its_alert_on_the_real_benchmark(shared):
         for day in history.timeline.filter("unreliable")["date"][::20]:
             view = history.view(0.99, Days(last=day))
             agreeing = "too high" if view.verdict["direction"] > 0 else "too low"
-            assert re.search(f"{agreeing}|confident", remedy_for(view).advice), view.explanation
+            assert re.search(f"{agreeing}|confident", remedy_for(view).diagnosis.advice), (
+                view.explanation
+            )
             checked += 1
     assert checked > 10
