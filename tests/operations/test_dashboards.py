@@ -2,7 +2,6 @@ import json
 import math
 import re
 import subprocess
-import time
 from datetime import date, timedelta
 
 import pytest
@@ -145,11 +144,14 @@ def choices(url, variables, chosen):
 def results(url, board, span, step):
     """The variables' values, the panel, the query and its series, for every query."""
     variables = [each for each in board["templating"]["list"] if each["type"] == "query"]
-    end = time.time()
+    # Just after a scrape that succeeded: on a busy machine, some time out.
+    (scraped,) = wait_for(lambda: query(url, "timestamp(flare_leader)"))
+    end = float(scraped["value"][1]) + 0.01
+    period = {"start": end - span, "end": end, "step": step}
     for chosen in choices(url, variables, {}):
         for panel in board["panels"]:
             for target in panel["targets"]:
-                when = {"start": end - span, "end": end, "step": step} if target["range"] else {}
+                when = period if target["range"] else {"time": end}
                 yield chosen, panel, target, query(url, filled(target["expr"], chosen), **when)
 
 
