@@ -8,7 +8,7 @@ DEMO_COMPOSE := $(COMPOSE) -f docker-compose.yml -f docker-compose.demo.yml
 EXPORT_HISTORY := exec -T monitor flare-monitor export openmetrics
 LOAD_HISTORY := exec -T prometheus sh /etc/prometheus/load-history.sh /prometheus
 
-.PHONY: run demo test lint config secrets up up-demo history down
+.PHONY: run demo test lint benchmark screenshots config secrets up up-demo history down
 
 run: $(UV)
 	$(RUN) --no-dev flare-monitor run $(ARGS)
@@ -23,6 +23,12 @@ lint: $(UV)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
+
+benchmark: $(UV)
+	$(RUN) python -m benchmarks.speed $(ARGS)
+
+screenshots: $(UV)
+	$(RUN) python -m scripts.screenshot
 
 # The dashboards' JSON and the runbooks' HTML.
 config: $(UV)

@@ -14,16 +14,12 @@ from monitor.verification.simulation import KUBO_CASES
 DAYS = 4 * 365
 FAULTY_DAYS = 240
 _NEWCOMER_DAYS = 12
-_KUBO_NAMES = {1: "reliable", 2: "peak-far-off", 3: "peak-right-yet-unreliable"}
 
 
 def simulated_batch(today: date) -> Batch:
     """The same years of pairs each time, ending today."""
     rng = np.random.default_rng(2019)
-    records = {
-        f"simulated-kubo{case}-{name}": KUBO_CASES[case].sample(rng, DAYS)
-        for case, name in _KUBO_NAMES.items()
-    }
+    records = {f"simulated-kubo-{case}": KUBO_CASES[case].sample(rng, DAYS) for case in KUBO_CASES}
     # Activity that comes and goes over weeks, as active regions do.
     activity = lfilter([0.35], [1, -0.96], rng.standard_normal(DAYS))
     truth = expit(activity - 1.5)

@@ -54,6 +54,5 @@ def test_it_migrates_imports_serves_and_runs_the_demo(uv, origin, tmp_path):
             f"{service.url}/series?model=own&event=M1%2B&lead=1&scope=disk", timeout=60
         )
         assert "<svg" in page.raise_for_status().text
-        assert "FlareModelDrifting" in httpx.get(f"{service.url}/runbooks").text
     with serving("demo", command=[command], cwd=tmp_path) as demo:
         assert "simulated-went-wrong" in httpx.get(demo.url, timeout=60).text

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rich import box
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from monitor.cli.terminal import console, print_table
@@ -18,22 +18,15 @@ _STYLES = {
     State.TOO_LITTLE_DATA: "dim",
     State.OK: "green",
 }
-_FIGURES = ("pairs", "base rate", "best threshold", "gap", "its noise", "Brier", "AUC", "skill")
+_WORDS = ("state", "series", "as of")
+_FIRST_TO_GO = ("best threshold", "AUC", "Brier", "pairs", "base rate", "skill", "gap (noise)")
 _EPISODES_SHOWN = 4  # of each series
 
 
 def print_status(views: Sequence[SeriesView], window: str) -> None:
     if window not in views[0].windows:
         raise InputError(f"--window is one of {', '.join(views[0].windows)}; got {window!r}")
-    table = Table("state", "series", "as of", box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0))
-    table.show_edge = False
-    for heading in _FIGURES:
-        table.add_column(heading, justify="right")
-    for view in views:
-        state = Text(view.state.upper() if view.unreliable else view.state, _STYLES[view.state])
-        figures = _cells(view.windows[window].figures)
-        table.add_row(state, str(view.key), str(view.as_of or "-"), *figures)
-    print_table(table)
+    print_table(_table(views, window))
 
     out = console()
     out.print(
@@ -56,23 +49,40 @@ def print_status(views: Sequence[SeriesView], window: str) -> None:
             out.print("\n".join(f"  {line}" for line in lines))
 
 
-def _cells(figures: Figures) -> list[str]:
+def _table(views: Sequence[SeriesView], window: str) -> Table:
+    """A narrow terminal gets fewer columns; a file or a pipe gets them all."""
+    rows, out = [_cells(view, view.windows[window].figures) for view in views], console()
+    widths = {name: max(len(name), *(len(row[name]) for row in rows)) + 2 for name in rows[0]}
+    for name in _FIRST_TO_GO:
+        if out.is_terminal and sum(widths.values()) > out.width:
+            del widths[name]
+    columns = (Column(name, justify="left" if name in _WORDS else "right") for name in widths)
+    table = Table(*columns, box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False)
+    for row in rows:
+        table.add_row(*(row[name] for name in widths))
+    return table
+
+
+def _cells(view: SeriesView, figures: Figures) -> dict[str, str | Text]:
     def number(value: float | None, sign: str = "") -> str:
         return "-" if value is None else f"{value:{sign}.3f}"
 
     def between(low: float | None, high: float | None, joint: str, sign: str = "") -> str:
         return "-" if low is None else f"{number(low, sign)}{joint}{number(high, sign)}"
 
-    return [
-        f"{figures.pairs:,}",
-        number(figures.base_rate),
-        between(figures.threshold_low, figures.threshold_high, "-"),
-        number(figures.gap, "+" if figures.gap else ""),
-        between(figures.gap_noise_low, figures.gap_noise_high, "..", "+"),
-        number(figures.brier),
-        number(figures.auc),
-        number(figures.skill_climatology, "+"),
-    ]
+    noise = between(figures.gap_noise_low, figures.gap_noise_high, "..", "+")
+    return {
+        "state": Text(view.state.upper() if view.unreliable else view.state, _STYLES[view.state]),
+        "series": str(view.key),
+        "as of": str(view.as_of or "-"),
+        "pairs": f"{figures.pairs:,}",
+        "base rate": number(figures.base_rate),
+        "best threshold": between(figures.threshold_low, figures.threshold_high, "-"),
+        "gap (noise)": "-" if figures.gap is None else f"{figures.gap:+.3f} ({noise})",
+        "Brier": number(figures.brier),
+        "AUC": number(figures.auc),
+        "skill": number(figures.skill_climatology, "+"),
+    }
 
 
 def _episodes(views: Sequence[SeriesView]) -> list[str]:

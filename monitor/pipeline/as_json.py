@@ -43,9 +43,8 @@ def series_json(view: SeriesView, confidence: float, curves: bool = False) -> li
 
 
 def _curves(counts: Counts, inflation: float, confidence: float) -> dict[str, Any]:
+    table = reliability(counts, inflation, confidence, bins=10)
     return {
-        "reliability": reliability(counts, inflation, confidence, 10)
-        .filter(pl.col("pairs") > 0)
-        .to_dicts(),
+        "reliability": table.filter(pl.col("pairs") > 0).to_dicts(),
         "pss_curve": thresholds(counts)["threshold", "pss"].to_dicts(),
     }

@@ -57,7 +57,7 @@ class Counts:
         """
         surplus = self.events * self.total_pairs[..., None]
         surplus -= self.pairs * self.total_events[..., None]
-        return surplus - surplus.cumsum(axis=-1)  # a window's surpluses add up to zero
+        return np.asarray(surplus - surplus.cumsum(axis=-1))  # a window's surpluses sum to zero
 
 
 def rolling_counts(

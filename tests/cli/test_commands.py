@@ -150,9 +150,9 @@ def test_the_demo_shows_each_state_on_simulated_models():
     with serving("demo") as demo:
         rows = httpx.get(f"{demo.url}/api/series").json()
     assert {row["model"]: row["state"] for row in rows} == {
-        "simulated-kubo1-reliable": "ok",
-        "simulated-kubo2-peak-far-off": "drifting",
-        "simulated-kubo3-peak-right-yet-unreliable": "unreliable",
+        "simulated-kubo-1": "ok",
+        "simulated-kubo-2": "drifting",
+        "simulated-kubo-3": "unreliable",
         "simulated-went-wrong": "drifting",
         "simulated-newcomer": "too little data",
     }

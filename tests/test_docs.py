@@ -1,0 +1,66 @@
+"""The manual's commands run, and its links, options and settings exist."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+from monitor.cli import app
+from monitor.settings import ModelSettings, Settings
+from monitor.sources.settings import FeedSettings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+# A block that begins by simulating its own input needs nothing else.
+SELF_CONTAINED = [
+    pytest.param(block, id=page.name)
+    for page in PAGES
+    for block in re.findall(r"```sh\n(flare-monitor simulate.*?)```", page.read_text(), re.DOTALL)
+]
+
+
+@pytest.mark.parametrize("block", SELF_CONTAINED)
+def test_an_example_runs(block, tmp_path):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    done = subprocess.run(
+        ["sh", "-ec", block], cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout
+
+
+def test_every_command_and_option_that_is_named_exists():
+    text = "\n".join(page.read_text() for page in PAGES)
+    calls = re.findall(r"(?:^|`|\$ |/)flare-monitor ([a-z][^`\n|>#]*)", text, re.MULTILINE)
+    assert len(calls) > 20
+    for call in calls:
+        command, words = get_command(app), call.split()
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        known = {name for option in command.params for name in option.opts}
+        assert {word for word in words if word.startswith("--")} <= known, call
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], path
+
+
+def test_the_readme_lists_every_page():
+    assert [p.name for p in PAGES[1:] if f"(docs/{p.name})" not in PAGES[0].read_text()] == []
+
+
+def test_every_setting_is_described():
+    names = {*Settings.model_fields, *ModelSettings.model_fields, *FeedSettings.model_fields}
+    described = set(re.findall(r"^(\w+):|`(\w+)`", (ROOT / "docs/settings.md").read_text(), re.M))
+    assert names - {"".join(found) for found in described} == set()
