@@ -97,7 +97,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--centuries", type=int, default=20, help="for each sound forecaster")
-    parser.add_argument("--runs", type=int, default=300, help="for each fault")
+    parser.add_argument("--runs", type=int, default=200, help="for each fault")
     parser.add_argument("--tolerance", type=float, default=Policy().tolerance)
     args = parser.parse_args()
     policies = {level: Policy(args.tolerance, level) for level in LEVELS}
