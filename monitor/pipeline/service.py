@@ -90,10 +90,11 @@ class Service:
         self._schedule.wake(self.watch_folder)
         self._schedule.start()
 
-    def stop(self) -> None:
-        """Returns promptly. The lead is kept while work goes on, such as a wait for a lock."""
-        if self._schedule.stop(STOP_SECONDS):
+    def stop(self) -> bool:
+        """Returns promptly: False if work is still under way, such as a wait for a lock."""
+        if idle := self._schedule.stop(STOP_SECONDS):
             self._leadership.release()
+        return idle
 
     def cycle(self) -> None:
         """Poll the feeds if this replica leads, and serve the result."""

@@ -1,12 +1,10 @@
 """Serves a service until it is told to stop."""
 
-import logging
 import os
 import signal
 import socket
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import structlog
 import uvicorn
@@ -16,59 +14,40 @@ from monitor.pipeline.service import Service
 from monitor.web.app import create_app
 
 _DRAIN_SECONDS = 2
-_THREAD_END_SECONDS = 0.2
+_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 _log = structlog.get_logger()
 
 
 def serve(service: Service, host: str, port: int) -> None:
-    # uvicorn raises the signal again once it has drained, which lands here.
-    for stop in (signal.SIGTERM, signal.SIGINT):
+    """The main thread only waits for a signal, which it would not hear from inside SQLite."""
+    for stop in _SIGNALS:
         signal.signal(stop, lambda *_: sys.exit(0))
-    others = set(threading.enumerate())
-    with _bind(host, port) as listener:
+    server = uvicorn.Server(uvicorn.Config(create_app(service), log_config=None, access_log=False))
+    with _bind(host, port) as listener, ThreadPoolExecutor(1) as worker:
         try:
-            _run(service, host, listener)
+            worker.submit(_run, service, server, host, listener).result()
         except SystemExit as ending:
-            _stop(service, others, int(bool(ending.code)))
+            for stop in _SIGNALS:
+                signal.signal(stop, signal.SIG_IGN)
+            server.should_exit = True
+            drained = wait([worker.submit(lambda: None)], _DRAIN_SECONDS).done  # it runs after _run
+            idle = service.stop()
+            _log.info("stopped")
+            if not (drained and idle):
+                # A thread inside the database or a name look-up cannot be interrupted. The database
+                # undoes its transaction, of which nothing was acknowledged.
+                sys.stdout.flush()
+                os._exit(int(bool(ending.code)))
             raise
-        service.stop()
 
 
-def _run(service: Service, host: str, listener: socket.socket) -> None:
-    config = uvicorn.Config(
-        create_app(service),
-        log_config=None,
-        access_log=False,
-        timeout_graceful_shutdown=_DRAIN_SECONDS,
-    )
+def _run(service: Service, server: uvicorn.Server, host: str, listener: socket.socket) -> None:
     _log.info("starting", database=service.database.name)
-    # Python hears no signal while its main thread is inside SQLite, waiting for a lock.
-    starter = ThreadPoolExecutor(1)
-    started = starter.submit(service.start)
-    starter.shutdown(wait=False)
-    started.result()
+    service.start()
     name = f"[{host}]" if listener.family == socket.AF_INET6 else host
-    url = f"http://{name}:{listener.getsockname()[1]}/"
-    _log.info("serving", url=url)
-    server = uvicorn.Server(config)
-    # Each request that is cut off at the end would be logged as a crash.
-    logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)
+    _log.info("serving", url=f"http://{name}:{listener.getsockname()[1]}/")
     server.run([listener])
-
-
-def _stop(service: Service, others: set[threading.Thread], code: int) -> None:
-    """A thread that is inside the database or a name look-up cannot be interrupted.
-
-    It is left behind: the database undoes its transaction, of which nothing was acknowledged.
-    """
-    service.stop()
-    _log.info("stopped")
-    for thread in set(threading.enumerate()) - others:
-        thread.join(_THREAD_END_SECONDS)
-        if thread.is_alive():
-            sys.stdout.flush()
-            os._exit(code)
 
 
 def _bind(host: str, port: int) -> socket.socket:
