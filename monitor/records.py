@@ -133,7 +133,7 @@ class Forecast(Record):
     probability: Probability  # the point value, or else the distribution's mean
     distribution: str | None = None  # as `uniform(0.2, 0.5)`
     spread: float | None = Field(default=None, ge=0)  # standard deviation or stated uncertainty
-    hedge: float | None = None  # the point value less the distribution's mean, given both
+    hedge: float | None = None  # the point value less the distribution's mean
     hindsight: bool = False  # seen only after its source may have rewritten it
 
 
@@ -214,13 +214,14 @@ class Trust(StrEnum):
 
     OPERATOR = "operator"  # always: an operator's import may correct what is scored
     PROVIDER = "provider"  # the first time that this issue is seen
-    FIRST_SIGHT = "first_sight"  # the first time that this window is seen at this lead
+    FIRST_SIGHT = "first_sight"  # the first time that this day is seen at this lead
     ARRIVAL = "arrival"  # never: the time of arrival counts
 
 
 # The sources of users' own records, as against the public feeds.
 TABLE_SOURCE = "table"
 ISES_SOURCE = "ises_xml"
+USERS_SOURCES = (TABLE_SOURCE, ISES_SOURCE)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from monitor.limits import LAST_YEAR
 from monitor.records import Record, Time
 from monitor.sources.grace import shipped_grace_hours
 from monitor.verification.policy import Policy, Sensitivity
@@ -33,16 +34,23 @@ Grace = Annotated[float, Field(ge=0, lt=24)]
 Tolerance = Annotated[float, Field(ge=1, le=10)]
 
 
+def _written_as_date(moment: object) -> object:
+    if isinstance(moment, str) and len(moment) <= len("2024-03-01"):
+        return date.fromisoformat(moment)
+    if isinstance(moment, int | float):  # which would be read as seconds since 1970
+        raise ValueError("a date is written as 2024-03-01")
+    return moment
+
+
 def _through_the_day(end: object) -> object:
-    if isinstance(end, str) and len(end) == len("2024-03-01"):
-        end = date.fromisoformat(end)
-    return end + timedelta(days=1) if type(end) is date else end
+    end = _written_as_date(end)
+    return min(end, date(LAST_YEAR, 12, 31)) + timedelta(days=1) if type(end) is date else end
 
 
 class Exclusion(Record):
     """A period that is not scored, such as a GOES outage. A date means that whole day."""
 
-    start: Time
+    start: Annotated[Time, BeforeValidator(_written_as_date)]
     end: Annotated[Time, BeforeValidator(_through_the_day)]
 
     @model_validator(mode="after")

@@ -58,7 +58,9 @@ class Settings(BaseSettings, Scoring):
     def scoring(self) -> Scoring:
         fields: dict[str, Any] = dict.fromkeys(Scoring.model_fields, True)
         fields["models"] = {"__all__": set(ModelScoring.model_fields)}
-        return Scoring.model_validate(self.model_dump(include=fields))
+        stated = self.model_dump(include=fields, exclude_defaults=True)
+        stated["models"] = {name: own for name, own in stated.get("models", {}).items() if own}
+        return Scoring.model_validate(stated)
 
 
 def load_settings(path: Path | None = None) -> Settings:

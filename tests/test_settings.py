@@ -65,6 +65,7 @@ def test_exclusions_survive_being_stored(load):
         ("tolerance: 2\ntolerance: 3", "line 2: tolerance is set twice"),
         ("models: {a: {since: 2024-13-01}}", "month"),
         ("exclude: [{start: 2024-03-02, end: 2024-03-01}]", "must end after it starts"),
+        ("exclude: [{start: 20240104, end: 20240105}]", "written as 2024-03-01"),
         ("- a list", "name: value"),
         ("a: [", "line 1"),
     ],

@@ -62,6 +62,8 @@ def period(first: datetime | None, last: datetime | None) -> "Days":
     from monitor.store.forecasts import ALL_TIME, Days
 
     days = Days(first.date() if first else ALL_TIME.first, last.date() if last else ALL_TIME.last)
+    if not all(ALL_TIME.first <= day <= ALL_TIME.last for day in days):
+        raise InputError(f"a day is from {ALL_TIME.first} to {ALL_TIME.last}")
     if days.last < days.first:
         raise InputError(f"a period must not end before it starts; got {days.first} to {days.last}")
     return days
@@ -90,7 +92,7 @@ def opened(db: str | None, config: Path | None) -> Iterator[tuple["Database", "S
     from monitor.settings import load_settings
 
     settings = load_settings(config)
-    stated = config or settings.model_fields_set & Scoring.model_fields.keys()
+    stated = config or settings.scoring != Scoring()
     with database_of(db, settings) as database:
         prepare(database, settings.scoring if stated else None)
         yield database, settings

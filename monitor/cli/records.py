@@ -8,6 +8,7 @@ import typer
 
 from monitor.cli import options
 from monitor.cli.terminal import progress
+from monitor.errors import InputError
 
 app = typer.Typer()
 
@@ -55,6 +56,34 @@ def import_(
         print(line)
     for name, why in reading.unread:
         print(f"skipped {name}: {why}")
+
+
+@app.command()
+def withdraw(
+    flares: Annotated[
+        bool, typer.Option("--flares", help="Imported flares, and the time that they covered.")
+    ] = False,
+    model: Annotated[str | None, typer.Option(help="This model's forecasts and pairs.")] = None,
+    first: options.FromOption = None,
+    last: options.ToOption = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do it; otherwise only count.")] = False,
+    db: options.DbOption = None,
+    config: options.ConfigOption = None,
+) -> None:
+    """Delete records that were sent by mistake, for good."""
+    from monitor.pipeline.withdrawal import withdraw_flares, withdraw_model
+
+    if flares == (model is not None):
+        raise InputError("give either --flares or --model")
+    days = options.period(first, last)
+    with options.opened(db, config) as (database, _), database.write() as connection:
+        if model is None:
+            what = f"{withdraw_flares(connection, days):,} imported flares, and their coverage"
+        else:
+            what = f"{withdraw_model(connection, model, days):,} forecasts and pairs of {model}"
+        if not yes:
+            connection.rollback()
+    print(f"withdrew {what}" if yes else f"would withdraw {what}; --yes does it")
 
 
 @app.command()

@@ -95,6 +95,8 @@ def verify(
                 out = out or stack.enter_context(timeline.open("w", encoding="utf-8", newline=""))
                 write_csv(history.plain_timeline(days), out, header=not views)
             views.append(history.view(confidence, days))
+    if not views:
+        raise InputError(f"no pairs in {file} match")
     _show(views, output, window or "all", curves, confidence)
 
 

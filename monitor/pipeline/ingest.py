@@ -2,21 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from datetime import datetime, time, timedelta
+from datetime import datetime
 
 import polars as pl
 from sqlalchemy import Connection
 
 from monitor.pipeline.derivation import stored_scoring
+from monitor.pipeline.future import observed_until
 from monitor.pipeline.summary import Summary
 from monitor.pipeline.update import LONGEST_WINDOW, update_model
 from monitor.pipeline.versions import store_forecasts, store_pairs
-from monitor.records import ISES_SOURCE, SCOPE, TABLE_SOURCE, Batch
-from monitor.store.forecasts import Days, Model, has_forecasts, note_model, read_models
+from monitor.records import SCOPE, Batch
+from monitor.store.forecasts import Days, has_forecasts, read_models
 from monitor.store.observations import store_daily_counts, store_listing
 from monitor.store.series import refuse_too_many
-
-_USERS_SOURCES = (TABLE_SOURCE, ISES_SOURCE)
 
 
 def ingest(
@@ -31,7 +30,7 @@ def ingest(
         summary.skipped.update(batch.skipped)
     forecasts, pairs = _by_model(_forecasts(batches)), _by_model([b.pairs for b in batches])
     scoring = stored_scoring(connection)
-    observed = _store_observations(connection, batches, summary)
+    observed = _store_observations(connection, [observed_until(now, b) for b in batches], summary)
 
     for model in track(
         sorted({*forecasts, *pairs, *(read_models(connection) if observed else ())})
@@ -40,13 +39,8 @@ def ingest(
         touched = [observed if observed and has_forecasts(connection, model, observed) else None]
         if (offered := forecasts.pop(model, None)) is not None:
             touched.append(store_forecasts(connection, offered, rules.grace, now, summary))
-            own = offered["source"].is_in(_USERS_SOURCES).any()
-            note_model(connection, Model(model, own, min(offered["issued_at"].sort()[-1], now)))
         if (offered := pairs.pop(model, None)) is not None:
             touched.append(store_pairs(connection, offered, now, summary))
-            # A pair can be sent only once its day is over.
-            sent = datetime.combine(Days.of(offered["date"]).last + timedelta(1), time())
-            note_model(connection, Model(model, True, min(sent, now)))
         if days := _spanning(touched):
             update_model(connection, model, rules, days)
     summary.skipped = +summary.skipped

@@ -71,11 +71,7 @@ def pair(
 def _as_scored(versions: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     events = _events(versions["event"]) if rules.cumulative else {}
     renamed = {name: str(replace(event, class_only=False)) for name, event in events.items()}
-    return versions.with_columns(
-        event_as_issued="event",
-        event=pl.col("event").replace(renamed),
-        date=pl.col("valid_from").dt.date(),
-    )
+    return versions.with_columns(event_as_issued="event", event=pl.col("event").replace(renamed))
 
 
 def _exclude(windows: pl.DataFrame, rules: Rules) -> pl.DataFrame:

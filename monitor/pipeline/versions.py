@@ -1,20 +1,33 @@
 """Stores one model's forecasts and given pairs, adding a version only where something is new."""
 
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 
 import polars as pl
 from sqlalchemy import Connection
 
+from monitor.limits import MAX_LEAD_DAYS
+from monitor.pipeline.future import refuse_leap
 from monitor.pipeline.summary import Summary
-from monitor.pipeline.timeliness import with_timing
-from monitor.records import FORECAST_KEY, PAIR_KEY, VALUE_COLUMNS, Trust
+from monitor.pipeline.timeliness import BELIEVED, with_timing
+from monitor.records import FORECAST_KEY, PAIR_KEY, PAIRS, USERS_SOURCES, VALUE_COLUMNS, Trust
 from monitor.store import tables
-from monitor.store.forecasts import Days, read_forecasts, read_given_pairs
+from monitor.store.forecasts import (
+    Days,
+    Model,
+    has_forecasts,
+    newest_given_day,
+    note_model,
+    read_forecasts,
+    read_given_pairs,
+)
 from monitor.store.frames import insert_frame
+from monitor.store.series import read_scored_pairs
 
 _FORECAST_VALUES = (*VALUE_COLUMNS, "issued_lead")
 _PAIR_VALUES = (*VALUE_COLUMNS, "outcome")
-_WINDOW_AND_LEAD = ("event", "region", "valid_from", "issued_lead")
+_OPERATORS_VALUES = (*_FORECAST_VALUES, "known_lead", "timely")
+_DAY_AND_LEAD = ("event", "region", "date", "issued_lead")
+_BY_OPERATOR = (pl.col("trust") == Trust.OPERATOR.value) & ~pl.col("hindsight")
 
 
 def store_forecasts(
@@ -22,27 +35,30 @@ def store_forecasts(
 ) -> Days | None:
     """`offered` has each row's `source` and `trust`. Returns the days that gained a version."""
     offered = _last_of_each(offered, (*FORECAST_KEY, "hindsight"), _FORECAST_VALUES[:-1], summary)
-    versions = read_forecasts(connection, offered["model"][0], Days.of(offered["valid_from"]))
-    versions = with_timing(versions, grace)
+    model, days = offered["model"][0], Days.of(offered["valid_from"])
+    versions = with_timing(read_forecasts(connection, model, days), grace)
     offered = with_timing(_with_known_at(offered, versions, grace, now), grace)
 
-    standing = versions.filter("timely").unique(FORECAST_KEY, keep="last")
-    same = (*FORECAST_KEY, *_FORECAST_VALUES)
-    offered = _flag(offered, standing, same, "stands")
-    offered = _flag(offered, versions, same, "on_record")
-    added = offered.filter(~pl.when("timely").then("stands").otherwise("on_record"))
+    too_early = pl.col("issued_lead") > MAX_LEAD_DAYS
+    summary.skipped[f"issued over {MAX_LEAD_DAYS} days ahead"] += len(offered.filter(too_early))
+
+    added = _news(offered.filter(~too_early), versions)
     insert_frame(connection, tables.forecasts, added, received_at=now)
 
-    corrected = added.filter("timely", "issue_seen")
+    corrected = added.filter(pl.col("timely") | _BY_OPERATOR, "issue_seen")
     summary.forecasts.update(
         new=len(added) - len(corrected),
-        unchanged=len(offered) - len(added),
+        unchanged=len(offered.filter(~too_early)) - len(added),
         corrected=len(corrected),
         late=len(added.filter(~pl.col("timely"))),
     )
     before = versions.sort("timely", "id").unique(FORECAST_KEY, keep="last")
-    _describe(corrected, before, FORECAST_KEY, (*_FORECAST_VALUES, "timely"), summary)
-    return Days.of(added["valid_from"]) if len(added) else None
+    _describe(corrected, before, FORECAST_KEY, _OPERATORS_VALUES, summary)
+    if added.is_empty():
+        return None
+    own = added["source"].is_in(USERS_SOURCES).any()
+    note_model(connection, Model(model, own, min(added["issued_at"].sort()[-1], now)))
+    return Days.of(added["valid_from"])
 
 
 def store_pairs(
@@ -50,20 +66,43 @@ def store_pairs(
 ) -> Days | None:
     """Returns the days that gained a version."""
     offered = _last_of_each(offered, PAIR_KEY, _PAIR_VALUES, summary)
-    standing = read_given_pairs(connection, offered["model"][0], Days.of(offered["date"]))
-    added = offered.join(
-        standing, on=(*PAIR_KEY, *_PAIR_VALUES), how="anti", nulls_equal=True, maintain_order="left"
-    )
+    model, days = offered["model"][0], Days.of(offered["date"])
+    refuse_leap(model, offered["date"], newest_given_day(connection, model), now)
+    standing = read_given_pairs(connection, model, days).select(*PAIRS)
+    same = (*PAIR_KEY, *_PAIR_VALUES)
+    added = offered.join(standing, on=same, how="anti", nulls_equal=True, maintain_order="left")
     insert_frame(connection, tables.given_pairs, added, received_at=now)
 
-    corrected = added.join(standing, on=PAIR_KEY, how="semi")
+    if has_forecasts(connection, model, days):  # a pair given whole displaces one made of them
+        made = read_scored_pairs(connection, model, days)
+        standing = pl.concat([made, standing]).unique(PAIR_KEY, keep="last")
+    corrected = added.join(standing, on=PAIR_KEY, how="semi").join(
+        standing, on=same, how="anti", nulls_equal=True
+    )
     summary.pairs.update(
         new=len(added) - len(corrected),
         unchanged=len(offered) - len(added),
         corrected=len(corrected),
     )
     _describe(corrected, standing, PAIR_KEY, _PAIR_VALUES, summary)
-    return Days.of(added["date"]) if len(added) else None
+    if added.is_empty():
+        return None
+    changed = Days.of(added["date"])
+    sent = datetime.combine(changed.last + timedelta(1), time())  # once its day is over
+    note_model(connection, Model(model, True, min(sent, now)))
+    return changed
+
+
+def _news(offered: pl.DataFrame, versions: pl.DataFrame) -> pl.DataFrame:
+    """The rows that would change what stands, or are late values never seen before."""
+    same = (*FORECAST_KEY, *_FORECAST_VALUES)
+    standing = versions.filter("timely").unique(FORECAST_KEY, keep="last")
+    vouched = versions.filter(pl.col("timely") | BELIEVED).unique(FORECAST_KEY, keep="last")
+    offered = _flag(offered, vouched, (*FORECAST_KEY, *_OPERATORS_VALUES), "vouched_for")
+    offered = _flag(offered, standing, same, "stands")
+    offered = _flag(offered, versions, same, "on_record")
+    known = pl.when(_BY_OPERATOR).then("vouched_for").when("timely").then("stands")
+    return offered.filter(~known.otherwise("on_record"))
 
 
 def _with_known_at(
@@ -71,12 +110,12 @@ def _with_known_at(
 ) -> pl.DataFrame:
     offered = with_timing(offered.with_columns(known_at="issued_at"), grace)
     offered = _flag(offered, versions.filter(~pl.col("hindsight")), FORECAST_KEY, "issue_seen")
-    offered = _flag(offered, versions, _WINDOW_AND_LEAD, "window_seen")
+    offered = _flag(offered, versions, _DAY_AND_LEAD, "day_seen")
     trust, first_issue = pl.col("trust"), ~pl.col("issue_seen")
     believed = (
         (trust == Trust.OPERATOR.value)
         | ((trust == Trust.PROVIDER.value) & first_issue)
-        | ((trust == Trust.FIRST_SIGHT.value) & first_issue & ~pl.col("window_seen"))
+        | ((trust == Trust.FIRST_SIGHT.value) & first_issue & ~pl.col("day_seen"))
     )
     arrival = pl.max_horizontal("issued_at", pl.lit(now))
     return offered.with_columns(known_at=pl.when(believed).then("issued_at").otherwise(arrival))

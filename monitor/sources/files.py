@@ -21,6 +21,7 @@ from monitor.limits import (
     check_size,
 )
 from monitor.records import Batch
+from monitor.sources.contradictions import refuse_contradictions
 from monitor.sources.formats import recognise
 from monitor.sources.tables import (
     NO_OPTIONS,
@@ -67,7 +68,7 @@ def read_paths(
     progress: Callable[[str], None] = lambda name: None,
 ) -> Reading:
     """Everything in `paths`, the same in any order. `progress` is told each file's name."""
-    reading = Reading()
+    reading, names = Reading(), []
     for path, named in _files(paths):
         shown = _printable(str(path))
         for name, content in _Unpacker().members(shown, _read(path, shown)):
@@ -78,6 +79,7 @@ def read_paths(
                     raise NotATableError("documentation")
                 reading.batches.append(read_content(content, name, options))
                 reading.files += 1
+                names.append(name)
             except (NotATableError, DamagedReportError) as error:
                 if direct and (isinstance(error, NotATableError) or len(paths) == 1):
                     raise
@@ -86,7 +88,8 @@ def read_paths(
         reasons = "".join(f"\n{name}: {why}" for name, why in reading.unread[:5])
         where = _printable(", ".join(map(str, paths[:5])))
         raise InputError(f"no forecasts or flares could be read from {where}{reasons}")
-    reading.batches = with_one_flare_list(reading.batches)
+    refuse_contradictions(list(zip(names, reading.batches, strict=True)))
+    reading.batches = with_one_flare_list(reading.batches, options)
     return reading
 
 

@@ -4,7 +4,7 @@ from datetime import date, datetime, time
 from typing import NamedTuple
 
 import polars as pl
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from monitor.store import tables
 from monitor.store.frames import read_table
@@ -71,3 +71,27 @@ def read_given_pairs(connection: Connection, model: str, days: Days) -> pl.DataF
     table = tables.given_pairs
     versions = read_table(connection, table, table.c.model == model, table.c.date.between(*days))
     return versions.unique(["event", "lead", "region", "date"], keep="last")
+
+
+def newest_given_day(connection: Connection, model: str) -> date | None:
+    column = tables.given_pairs.c
+    newest: date | None = connection.scalar(
+        select(func.max(column.date)).where(column.model == model)
+    )
+    return newest
+
+
+def delete_model_records(connection: Connection, model: str, days: Days) -> int:
+    """Delete every version in `days`, and the model once it has none. Returns how many went."""
+    forecasts, given = tables.forecasts, tables.given_pairs
+    spans = {
+        forecasts: forecasts.c.valid_from.between(*days.times),
+        given: given.c.date.between(*days),
+    }
+    deleted = sum(
+        connection.execute(table.delete().where(table.c.model == model, span)).rowcount
+        for table, span in spans.items()
+    )
+    if not has_forecasts(connection, model, ALL_TIME) and not newest_given_day(connection, model):
+        connection.execute(tables.models.delete().where(tables.models.c.name == model))
+    return deleted

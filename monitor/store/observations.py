@@ -9,7 +9,7 @@ from typing import NamedTuple
 import polars as pl
 from sqlalchemy import Connection, select
 
-from monitor.records import FLARES, Listing
+from monitor.records import FLARES, Coverage, Listing
 from monitor.store import tables
 from monitor.store.forecasts import Days
 from monitor.store.frames import insert_frame, read_table
@@ -96,6 +96,16 @@ def store_listing(connection: Connection, source: str, listing: Listing) -> Chan
     # A flare may peak on the day after it starts.
     days = Days(min(changed).date(), max(changed).date() + timedelta(1)) if changed else None
     return Change(counts, days)
+
+
+def delete_listed(connection: Connection, source: str, start: datetime, end: datetime) -> Change:
+    """Take a period out of the source's coverage, with its flares."""
+    # An empty listing withdraws the flares, and cuts the coverage at both ends of the period.
+    nothing = Coverage(start=start, end=end, floor=0, names_regions=False)
+    change = store_listing(connection, source, Listing(nothing, FLARES.to_frame()))
+    table = tables.coverage
+    connection.execute(table.delete().where(table.c.source == source, table.c.floor == 0))
+    return change
 
 
 def _is_later(stored: _Segment, offered: _Segment) -> bool:

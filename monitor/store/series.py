@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, or_, s
 
 from monitor.errors import InputError
 from monitor.limits import MAX_SERIES
-from monitor.records import SeriesKey
+from monitor.records import PAIRS, SeriesKey
 from monitor.store import tables
 from monitor.store.forecasts import ALL_TIME, Days
 from monitor.store.frames import insert_frame, read_frame, read_table
@@ -75,6 +75,14 @@ def read_days(
     # The series is named in each branch, or SQLite would scan all of its days.
     branches = (_of(table, series_id) & table.c.date.between(*days) for days in spans)
     return read_table(connection, table, or_(*branches)).drop("series_id")
+
+
+def read_scored_pairs(connection: Connection, model: str, days: Days) -> pl.DataFrame:
+    """The pairs of all the model's series in `days`, as records.PAIRS."""
+    series, pairs = tables.series, tables.pairs
+    columns = (series.c[name] if name in series.c else pairs.c[name] for name in PAIRS)
+    query = select(*columns).join_from(series, pairs)
+    return read_frame(connection, query.where(series.c.model == model, pairs.c.date.between(*days)))
 
 
 def replace_days(

@@ -110,3 +110,41 @@ def test_a_pair_given_whole_stands_before_a_forecast_of_the_same_day(db):
     store(db, given(pairs_frame([0.6], [1], first=at(0).date())))
     store(db, forecasts(forecast(0, 0.1), forecast(1, 0.2)))
     assert scored(db, "probability", "outcome") == [(0, 0.6, 1), (1, 0.2, 0)]
+
+
+def test_a_folder_cannot_displace_a_scored_pair_with_an_earlier_window(db):
+    store(db, forecasts(forecast(0, 0.1, hour=6), trust=Trust.FIRST_SIGHT), now=at(0, 5))
+    store(db, forecasts(forecast(0, 0.9, hour=5), trust=Trust.FIRST_SIGHT), now=at(7))
+    assert scored(db, "probability") == [(0, 0.1)]
+
+
+def test_a_push_cannot_state_more_lead_than_it_has(db):
+    store(db, forecasts(forecast(3, ahead=0, lead=3), trust=Trust.ARRIVAL), now=at(3, 0.5))
+    assert scored(db, "lead") == [(3, 1)]
+
+
+def test_an_import_restores_the_lead_of_a_delayed_push(db):
+    store(db, forecasts(forecast(3, 0.2, ahead=26), trust=Trust.ARRIVAL), now=at(3, -26))
+    store(db, forecasts(forecast(3, 0.7, ahead=26), trust=Trust.ARRIVAL), now=at(3, -15))
+    assert +store(db, forecasts(forecast(3, 0.7, ahead=26))).forecasts == {"corrected": 1}
+    assert scored(db, "lead", "probability") == [(3, 2, 0.7)]
+
+
+def test_the_last_import_of_a_late_forecast_stands_if_it_becomes_timely(db):
+    for probability in (0.2, 0.9, 0.2):
+        store(db, forecasts(forecast(0, probability, ahead=-2)))
+    configure(db, grace_hours=3)
+    assert scored(db, "probability") == [(0, 0.2)]
+
+
+def test_a_pair_that_displaces_a_scored_forecast_is_reported(db):
+    store(db, forecasts(forecast(0, 0.2)))
+    summary = store(db, given(pairs_frame([0.9], [1], first=at(0).date())))
+    assert summary.corrections == [
+        "m M1+, lead 1, date 2024-03-01: probability 0.2 -> 0.9, outcome 0 -> 1"
+    ]
+
+
+def test_a_forecast_issued_years_ahead_is_skipped_and_counted(db):
+    summary = store(db, forecasts(forecast(0, ahead=24 * 730), forecast(1)))
+    assert (scored(db), summary.skipped) == ([(1,)], {"issued over 366 days ahead": 1})

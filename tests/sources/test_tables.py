@@ -71,9 +71,9 @@ def test_distributions():
         "2024-03-03,,0,members(0.1, 0.3)",
     ).pairs
     assert pairs.select("probability", "distribution", "spread", "hedge").rows() == [
-        (0.35, "uniform(0.2, 0.5)", pytest.approx(0.0866025), None),
+        (0.35, "uniform(0.2, 0.5)", pytest.approx(0.0866025), 0),
         (0.3, "beta(2, 8)", pytest.approx(0.1206045), pytest.approx(0.1)),
-        (0.2, "members(0.1, 0.3)", pytest.approx(0.1), None),
+        (0.2, "members(0.1, 0.3)", pytest.approx(0.1), 0),
     ]
 
 

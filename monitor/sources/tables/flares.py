@@ -17,6 +17,7 @@ from monitor.records import (
     Coverage,
     Listing,
     class_flux,
+    class_name,
 )
 from monitor.sources.tables import labels
 from monitor.sources.tables.cells import Table
@@ -24,6 +25,8 @@ from monitor.sources.tables.options import TableOptions
 from monitor.sources.tables.times import read_times
 
 _OUTSIDE = "flare outside --covers"
+# By the least class listed: longer than a deep solar minimum goes without such a flare.
+_LONGEST_QUIET_YEARS = ((LETTER_FLUX["X"], 5), (LETTER_FLUX["M"], 3), (0, 1))
 
 
 def read_flares(table: Table, options: TableOptions) -> Batch:
@@ -46,11 +49,18 @@ def read_flares(table: Table, options: TableOptions) -> Batch:
     )
 
 
-def with_one_flare_list(batches: Sequence[Batch]) -> list[Batch]:
+def with_one_flare_list(batches: Sequence[Batch], options: TableOptions) -> list[Batch]:
     """Unites the flares of all tables in the first of them, so that none erases another."""
     result = list(batches)
     tables = [at for at, each in enumerate(result) if each.source == TABLE_SOURCE and each.listings]
-    united = _united([listing for at in tables for listing in result[at].listings])
+    listings = [listing for at in tables for listing in result[at].listings]
+    floors = sorted({listing.coverage.floor for listing in listings})
+    if options.covers and len(floors) > 1:
+        raise InputError(
+            f"the tables of flares begin at different classes ({', '.join(map(class_name, floors))}"
+            "); give --min-class, the least class that they list for the whole of --covers"
+        )
+    united = _united(listings)
     outside = sum(result[at].skipped.get(_OUTSIDE, 0) for at in tables)
     if outside and not any(listing.flares.height for listing in united):
         raise InputError(
@@ -106,12 +116,25 @@ def _coverage(flares: pl.DataFrame, options: TableOptions, names_regions: bool) 
     else:
         least = flares["flux"].sort()[0]
         floor = max((flux for flux in LETTER_FLUX.values() if flux <= least), default=least)
+    if not options.covers:
+        _refuse_long_gap(flares["start"], floor)
     return Coverage(
         start=datetime.combine(first, time()),
         end=datetime.combine(last, time()) + timedelta(days=1),
         floor=floor,
         names_regions=names_regions,
     )
+
+
+def _refuse_long_gap(starts: pl.Series, floor: int) -> None:
+    """One mistyped year would make all the time between count as quiet."""
+    years = next(years for least, years in _LONGEST_QUIET_YEARS if floor >= least)
+    if gaps := (starts.diff().dt.total_days() > 365 * years).arg_true().to_list():
+        before, after = starts[gaps[0] - 1], starts[gaps[0]]
+        raise InputError(
+            f"no flare is listed between {before:%Y-%m-%d} and {after:%Y-%m-%d}, which is longer "
+            "than the Sun stays quiet; mend the date, or give --covers if the list is complete"
+        )
 
 
 def _starting_in(flares: pl.DataFrame, start: datetime, end: datetime) -> pl.DataFrame:

@@ -39,7 +39,7 @@ def read_values(table: Table, unit: str | None) -> pl.DataFrame:
         probability=point.fill_null(mean),
         distribution=text,
         spread=spread.fill_null(values["spread"]) if stated else spread,
-        hedge=point - mean,
+        hedge=point.fill_null(mean) - mean,
     )
 
 

@@ -1,0 +1,34 @@
+"""Takes back what was sent by mistake, and updates all that depended on it."""
+
+from datetime import datetime, time, timedelta
+
+from sqlalchemy import Connection
+
+from monitor.errors import InputError
+from monitor.pipeline.derivation import stored_scoring
+from monitor.pipeline.update import LONGEST_WINDOW, update_model
+from monitor.records import TABLE_SOURCE
+from monitor.store.forecasts import Days, delete_model_records, read_models
+from monitor.store.observations import delete_listed
+
+
+def withdraw_flares(connection: Connection, days: Days) -> int:
+    """Imported tables no longer cover `days`, so other sources decide. Returns the flares gone."""
+    start, end = (datetime.combine(day, time()) for day in (days.first, days.last + timedelta(1)))
+    change, scoring = (
+        delete_listed(connection, TABLE_SOURCE, start, end),
+        stored_scoring(connection),
+    )
+    for model in read_models(connection):
+        reach = Days(days.first - LONGEST_WINDOW, end.date())
+        update_model(connection, model, scoring.rules(model), reach)
+    return change.counts["withdrawn"]
+
+
+def withdraw_model(connection: Connection, model: str, days: Days) -> int:
+    """Returns how many versions of forecasts and pairs are gone."""
+    if model not in read_models(connection):
+        raise InputError(f"there is no model {model!r}; `flare-monitor status` lists them")
+    deleted = delete_model_records(connection, model, days)
+    update_model(connection, model, stored_scoring(connection).rules(model), days)
+    return deleted

@@ -1,0 +1,30 @@
+"""Users' tables that are read together must agree, since nothing says which of them is right."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from monitor.errors import InputError
+from monitor.records import FORECAST_KEY, PAIR_KEY, TABLE_SOURCE, Batch
+
+
+def refuse_contradictions(files: Sequence[tuple[str, Batch]]) -> None:
+    tables = [(name, batch) for name, batch in files if batch.source == TABLE_SOURCE]
+    _compare([(name, batch.pairs) for name, batch in tables], PAIR_KEY)
+    _compare([(name, batch.forecasts) for name, batch in tables], FORECAST_KEY)
+
+
+def _compare(files: Sequence[tuple[str, pl.DataFrame]], key: tuple[str, ...]) -> None:
+    held = [rows.with_columns(file=at) for at, (_, rows) in enumerate(files) if len(rows)]
+    if len(held) < 2:
+        return
+    repeated = pl.struct(key).is_duplicated()
+    rows = pl.concat(held).filter(repeated)
+    clashing = rows.unique(pl.exclude("file"), keep="first").filter(repeated)
+    if len(clashing):
+        one, other = clashing.sort(*key, "file").head(2).to_dicts()
+        which = ", ".join(f"{name} {one[name]}" for name in key if one[name])
+        raise InputError(
+            f"{files[one['file']][0]} and {files[other['file']][0]} give different values for "
+            f"{which}; import the older first, and then the one that corrects it"
+        )
