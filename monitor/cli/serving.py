@@ -28,8 +28,11 @@ def run(
     from monitor.web.server import serve
 
     settings = load_settings(config)
-    with options.database_of(db, settings) as database:
+    database = options.database_of(db, settings)  # which the service migrates as it starts
+    try:
         serve(Service(database, settings, offline=offline), host, port)
+    finally:
+        database.engine.dispose()
 
 
 @app.command()

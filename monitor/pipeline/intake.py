@@ -12,14 +12,14 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DataError, DBAPIError
 
 from monitor.errors import InputError, MonitorError
+from monitor.pipeline.future import CLOCK_SLACK
 from monitor.pipeline.ingest import ingest
 from monitor.pipeline.summary import Summary
-from monitor.records import ISES_SOURCE, PAIR_KEY, TABLE_SOURCE, Batch, Listing
+from monitor.records import PAIR_KEY, USERS_SOURCES, Batch
 from monitor.sources.feeds.feed import DAY, Kind
 from monitor.store.feeds import FeedStatus, read_statuses, write_status
 from monitor.store.forecasts import Days, read_forecasts, read_given_pairs, read_models
 
-_CLOCK_SLACK = timedelta(hours=1)  # between a provider's clock and ours
 _ERRORS_SHOWN, _ERROR_LENGTH = 3, 400
 
 _log = structlog.get_logger()
@@ -40,14 +40,15 @@ class Attempt:
 
 def admit(connection: Connection, batch: Batch, now: datetime) -> Batch:
     """The batch less what only an operator may import. Raises InputError to refuse it whole."""
-    if batch.source not in (TABLE_SOURCE, ISES_SOURCE):
-        listings = (_until(now, listing) for listing in batch.listings)
-        counts = batch.daily_counts.filter(pl.col("day") < now.date())
-        return replace(
-            batch,
-            listings=tuple(listing for listing in listings if listing),
-            daily_counts=counts.with_columns(pl.col("as_of").clip(upper_bound=now)),
-        )
+    # A misdated list, even cut off at `now`, would claim time that it never saw.
+    for listing in batch.listings:
+        if (end := listing.coverage.end) > now + CLOCK_SLACK:
+            raise InputError(
+                f"it lists events up to {end:%Y-%m-%d %H:%M}, which is in the future: "
+                "a row is misdated, or this machine's clock is wrong"
+            )
+    if batch.source not in USERS_SOURCES:
+        return batch
     known = read_models(connection)
     for model in {*batch.forecasts["model"].unique(), *batch.pairs["model"].unique()}:
         if model in known and not known[model].own:
@@ -129,23 +130,6 @@ def _add(total: Summary, part: Summary) -> None:
     total.corrections += part.corrections[: total.room_for_corrections]
 
 
-def _until(now: datetime, listing: Listing) -> Listing | None:
-    """A misdated list is refused: cut off at `now`, it would still claim time that it never saw."""
-    coverage = listing.coverage
-    if coverage.end > now + _CLOCK_SLACK:
-        raise InputError(
-            f"it lists events up to {coverage.end:%Y-%m-%d %H:%M}, which is in the future: "
-            "a row is misdated, or this machine's clock is wrong"
-        )
-    if coverage.start >= now:
-        return None
-    return Listing(
-        coverage.model_copy(update={"end": min(coverage.end, now)}),
-        listing.flares.filter(pl.col("start") < now),
-        listing.as_of and min(listing.as_of, now),
-    )
-
-
 def _with_only_new_pairs(connection: Connection, batch: Batch, now: datetime) -> Batch:
     """A pair has no issue time to be judged by, so it may add to history but never change it."""
     ended = batch.pairs.filter(pl.col("date") < now.date())
@@ -174,5 +158,5 @@ def _newest_record(batches: Iterable[Batch], now: datetime) -> datetime | None:
         times += [datetime.combine(day, time()) + DAY for day in days]
         times += [listing.coverage.end for listing in batch.listings]
         times += batch.forecasts["issued_at"].unique().to_list()
-    newest = max((each for each in times if each <= now + _CLOCK_SLACK), default=None)
+    newest = max((each for each in times if each <= now + CLOCK_SLACK), default=None)
     return min(newest, now) if newest else None
