@@ -10,10 +10,10 @@ from sqlalchemy import Connection
 from monitor.pipeline.derivation import stored_scoring
 from monitor.pipeline.future import observed_until
 from monitor.pipeline.summary import Summary
-from monitor.pipeline.update import LONGEST_WINDOW, update_model
+from monitor.pipeline.update import reaching_into, update_model
 from monitor.pipeline.versions import store_forecasts, store_pairs
 from monitor.records import SCOPE, Batch
-from monitor.store.forecasts import Days, has_forecasts, read_models
+from monitor.store.forecasts import Days, read_models
 from monitor.store.observations import store_daily_counts, store_listing
 from monitor.store.series import refuse_too_many
 
@@ -36,7 +36,7 @@ def ingest(
         sorted({*forecasts, *pairs, *(read_models(connection) if observed else ())})
     ):
         rules = scoring.rules(model)
-        touched = [observed if observed and has_forecasts(connection, model, observed) else None]
+        touched = [observed and reaching_into(connection, model, observed)]
         if (offered := forecasts.pop(model, None)) is not None:
             touched.append(store_forecasts(connection, offered, rules.grace, now, summary))
         if (offered := pairs.pop(model, None)) is not None:
@@ -73,7 +73,7 @@ def _by_model(frames: Sequence[pl.DataFrame]) -> dict[str, pl.DataFrame]:
 def _store_observations(
     connection: Connection, batches: Sequence[Batch], summary: Summary
 ) -> Days | None:
-    """Returns the days on which a window may open whose outcome has changed."""
+    """Returns the days on which something else is now known to have happened."""
     touched = []
     counts: dict[str, list[pl.DataFrame]] = defaultdict(list)
     for batch in batches:
@@ -88,8 +88,7 @@ def _store_observations(
         change = store_daily_counts(connection, source, pl.concat(frames))
         summary.daily_counts.update(change.counts)
         touched.append(change.days)
-    days = _spanning(touched)
-    return Days(days.first - LONGEST_WINDOW, days.last) if days else None
+    return _spanning(touched)
 
 
 def _spanning(runs: Iterable[Days | None]) -> Days | None:

@@ -1,5 +1,6 @@
 """Brings what is derived into line with the records, touching only the days that differ."""
 
+import math
 from datetime import date, timedelta
 
 import polars as pl
@@ -7,16 +8,16 @@ from sqlalchemy import Connection
 
 from monitor.pipeline.pairing import NOTHING, PAIR_COLUMNS, Paired, decide_forecasts, pair
 from monitor.pipeline.replay import LOOK_BACK, replay
-from monitor.records import MAX_WINDOW_HOURS, SeriesKey
+from monitor.records import MAX_WINDOW_HOURS, Event, SeriesKey
 from monitor.scoring import Rules
 from monitor.store import series as stored
 from monitor.store import tables
-from monitor.store.forecasts import ALL_TIME, Days, read_forecasts, read_given_pairs
+from monitor.store.forecasts import ALL_TIME, Days, read_events, read_forecasts, read_given_pairs
 from monitor.store.observations import read_observations
 from monitor.verification.references import CLIMATOLOGY_DAYS, known_lag
 from monitor.verification.tally import changed_cells, tally
 
-LONGEST_WINDOW = timedelta(hours=MAX_WINDOW_HOURS)
+_LONGEST_WINDOW = timedelta(hours=MAX_WINDOW_HOURS)
 _DAY = timedelta(days=1)
 
 
@@ -28,9 +29,17 @@ def pair_records(
     decided = None
     if len(versions):
         opening = Days.of(versions["valid_from"])
-        reach = Days(opening.first - _DAY, opening.last + LONGEST_WINDOW)
+        reach = Days(opening.first - _DAY, opening.last + _LONGEST_WINDOW)
         decided = decide_forecasts(versions, read_observations(connection, reach), rules)
     return pair(read_given_pairs(connection, model, days), rules, decided)
+
+
+def reaching_into(connection: Connection, model: str, days: Days) -> Days | None:
+    """The days on which the model has a window that may overlap `days`."""
+    events = read_events(connection, model, Days(days.first - _LONGEST_WINDOW, days.last))
+    hours = max((Event.parse(name).hours for name in events), default=0)
+    reach = Days(days.first - timedelta(math.ceil(hours / 24)), days.last)
+    return reach if read_events(connection, model, reach) else None
 
 
 def update_model(connection: Connection, model: str, rules: Rules, days: Days) -> None:

@@ -14,9 +14,9 @@ from monitor.store import tables
 from monitor.store.forecasts import (
     Days,
     Model,
-    has_forecasts,
     newest_given_day,
     note_model,
+    read_events,
     read_forecasts,
     read_given_pairs,
 )
@@ -73,7 +73,7 @@ def store_pairs(
     added = offered.join(standing, on=same, how="anti", nulls_equal=True, maintain_order="left")
     insert_frame(connection, tables.given_pairs, added, received_at=now)
 
-    if has_forecasts(connection, model, days):  # a pair given whole displaces one made of them
+    if read_events(connection, model, days):  # a pair given whole displaces one made of them
         made = read_scored_pairs(connection, model, days)
         standing = pl.concat([made, standing]).unique(PAIR_KEY, keep="last")
     corrected = added.join(standing, on=PAIR_KEY, how="semi").join(

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from monitor.errors import InputError
 from monitor.pipeline.derivation import stored_scoring
-from monitor.pipeline.update import LONGEST_WINDOW, update_model
+from monitor.pipeline.update import reaching_into, update_model
 from monitor.records import TABLE_SOURCE
 from monitor.store.forecasts import Days, delete_model_records, read_models
 from monitor.store.observations import delete_listed
@@ -20,8 +20,8 @@ def withdraw_flares(connection: Connection, days: Days) -> int:
         stored_scoring(connection),
     )
     for model in read_models(connection):
-        reach = Days(days.first - LONGEST_WINDOW, end.date())
-        update_model(connection, model, scoring.rules(model), reach)
+        if reach := reaching_into(connection, model, Days(days.first, end.date())):
+            update_model(connection, model, scoring.rules(model), reach)
     return change.counts["withdrawn"]
 
 

@@ -60,10 +60,11 @@ def read_forecasts(connection: Connection, model: str, days: Days) -> pl.DataFra
     return read_table(connection, table, table.c.model == model, opens)
 
 
-def has_forecasts(connection: Connection, model: str, days: Days) -> bool:
+def read_events(connection: Connection, model: str, days: Days) -> list[str]:
+    """The events of the model's forecasts whose windows open in `days`."""
     column = tables.forecasts.c
-    query = select(column.id).where(column.model == model, column.valid_from.between(*days.times))
-    return connection.execute(query.limit(1)).first() is not None
+    where = (column.model == model, column.valid_from.between(*days.times))
+    return list(connection.scalars(select(column.event).where(*where).distinct()))
 
 
 def read_given_pairs(connection: Connection, model: str, days: Days) -> pl.DataFrame:
@@ -92,6 +93,6 @@ def delete_model_records(connection: Connection, model: str, days: Days) -> int:
         connection.execute(table.delete().where(table.c.model == model, span)).rowcount
         for table, span in spans.items()
     )
-    if not has_forecasts(connection, model, ALL_TIME) and not newest_given_day(connection, model):
+    if not read_events(connection, model, ALL_TIME) and not newest_given_day(connection, model):
         connection.execute(tables.models.delete().where(tables.models.c.name == model))
     return deleted

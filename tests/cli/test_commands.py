@@ -63,7 +63,7 @@ def test_import_pairs_forecasts_with_flares_and_says_what_it_did(database_url, w
 def test_a_bad_row_refuses_the_whole_import(sqlite_url, write):
     bad = write("bad.csv", "date,probability,outcome\n2024-03-01,0.1,0\n2024-03-02,high,1\n")
     refused = cli("import", write("own.csv", FORECASTS), bad, "--db", sqlite_url, expect=1)
-    assert "bad.csv, line 3" in refused.stderr
+    assert "bad.csv: line 3" in refused.stderr
     assert "high" in refused.stderr
     assert status(sqlite_url) == []
 

@@ -171,3 +171,12 @@ def test_a_setting_reads_class_m_as_m_or_above(db):
     assert scored(db, "event", "outcome") == [(0, "M", 0)]
     configure(db, models={"swpc": {"cumulative": True}})
     assert scored(db, "event", "outcome") == [(0, "M1+", 1)]
+
+
+@pytest.mark.parametrize("hours", [1, 24, 25, 48, 720])
+def test_a_flare_in_a_windows_last_minutes_scores_it_again(db, hours):
+    window = forecast(0, hour=23.5, event=f"M1+/{hours}h")
+    store(db, forecasts(window), listing(at(0), at(40)))
+    last = 23.4 + hours
+    store(db, listing(at(0, last), at(0, last) + MINUTE, flare(0, last)))
+    assert scored(db, "outcome") == [(0, 1)]
