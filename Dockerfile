@@ -13,7 +13,7 @@ RUN .tools/bin/uv sync --frozen --no-dev --extra postgres --no-editable
 FROM python:3.11.13-slim-bookworm
 RUN useradd --uid 10001 --user-group --create-home --home-dir /data flare-monitor
 COPY --from=build /app/.venv /app/.venv
-ENV PATH=/app/.venv/bin:$PATH XDG_DATA_HOME=/data MPLCONFIGDIR=/tmp/matplotlib
+ENV PATH=/app/.venv/bin:$PATH XDG_DATA_HOME=/data
 USER 10001
 WORKDIR /data
 EXPOSE 11859

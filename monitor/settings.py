@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -72,6 +72,14 @@ def load_settings(path: Path | None = None) -> Settings:
         raise InputError(f"{path or 'settings'}: {problems}") from None
     except SettingsError as error:
         raise InputError(f"{ENV_PREFIX}* variables: {error}; write a list as JSON") from None
+
+
+def misspelt_models(settings: Settings, known: Collection[str]) -> Iterator[str]:
+    """Settings may be for a model that is still to come, so only a near miss is doubted."""
+    others = {name.casefold(): name for name in known if name not in settings.models}
+    for name in sorted(settings.models.keys() - known):
+        if near := get_close_matches(name.casefold(), others, n=1, cutoff=0.7):
+            yield f"the settings for {name!r} apply to no model; did you mean {others[near[0]]!r}?"
 
 
 class _Loader(yaml.SafeLoader):

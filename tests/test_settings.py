@@ -5,7 +5,7 @@ import pytest
 
 from monitor.errors import InputError
 from monitor.scoring import Scoring
-from monitor.settings import Settings, load_settings
+from monitor.settings import Settings, load_settings, misspelt_models
 
 
 @pytest.fixture
@@ -108,3 +108,10 @@ def test_a_misspelt_variable_is_refused(monkeypatch):
 def test_the_example_file_states_the_defaults():
     example = Path(__file__).parents[1] / "config/flare-monitor.example.yaml"
     assert load_settings(example).model_dump() == Settings().model_dump()
+
+
+def test_a_misspelt_model_is_doubted_and_one_still_to_come_is_not(load):
+    settings = load("models: {SWPC: {}, ours: {}, ASSA_1: {}}")
+    assert list(misspelt_models(settings, ["swpc", "ASSA_1", "ASSA_24H_1"])) == [
+        "the settings for 'SWPC' apply to no model; did you mean 'swpc'?"
+    ]

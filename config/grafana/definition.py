@@ -5,8 +5,10 @@ from grafana_foundation_sdk.builders.table import Panel as Table
 
 from config.grafana import panels
 from monitor.metrics.history import DAILY_FIGURES, HISTORY_JOB
+from monitor.metrics.operation import STANDING_CODES
 from monitor.metrics.series import FIGURE_METRICS, STATE_CODES
-from monitor.pipeline.views import HEADLINE_WINDOW, State
+from monitor.pipeline.fleet import Standing
+from monitor.pipeline.views import HEADLINE_WINDOW
 from monitor.records import SeriesKey
 
 KEY = SeriesKey._fields
@@ -15,12 +17,17 @@ WINDOW = 'window="$window"'
 SERIES_NAME = "{{model}} {{event}} day {{lead}} {{scope}}"
 
 _COLOURS = {
-    State.OK: "green",
-    State.TOO_LITTLE_DATA: "gray",
-    State.UNRELIABLE: "orange",
-    State.DRIFTING: "red",
+    Standing.ENDED: "gray",
+    Standing.OK: "green",
+    Standing.TOO_LITTLE_DATA: "gray",
+    Standing.OUT_OF_DATE: "yellow",
+    Standing.STUCK: "yellow",
+    Standing.UNRELIABLE: "orange",
+    Standing.DRIFTING: "red",
 }
-STATES = {code: (state.value, _COLOURS[state]) for state, code in STATE_CODES.items()}
+# A state is the verdict on a scored day. A standing is what that verdict is worth today.
+STATES = {code: (each.value, _COLOURS[Standing(each)]) for each, code in STATE_CODES.items()}
+STANDINGS = {code: (each.value, _COLOURS[each]) for each, code in STANDING_CODES.items()}
 _WEEKLY = {metric.name for field, metric in FIGURE_METRICS.items() if field not in DAILY_FIGURES}
 
 
@@ -54,12 +61,13 @@ def linked_to_model(table: Table) -> Table:
 def fleet() -> Dashboard:
     board = panels.board("flare-fleet", "Flare models: fleet", "1y")
     board.with_variable(panels.variable("window", "flare_pairs", HEADLINE_WINDOW))
-    for state, code in reversed(STATE_CODES.items()):
-        count = f"sum({now('flare_state')} == bool {code})"
-        board.with_panel(panels.number(state.capitalize(), "Series in this state.", count).span(6))
+    for standing in (each for each in Standing if each != Standing.ENDED):
+        count = f"sum({now('flare_standing')} == bool {STANDING_CODES[standing]})"
+        panel = panels.number(standing.capitalize(), "Series in this state today.", count)
+        board.with_panel(panel.span(4))
 
     columns = {
-        "state": now("flare_state"),
+        "state": now("flare_standing"),
         "evidence": now("flare_evidence"),
         "gap": now("flare_pss_gap", WINDOW),
         "noise from": now("flare_pss_gap_noise_low", WINDOW),
@@ -79,7 +87,7 @@ def fleet() -> Dashboard:
     table = panels.sorted_by(panels.sorted_by(table.decimals(2).height(14), "evidence"), "state")
     panels.styled(table, "pairs", {"decimals": 0})
     panels.styled(table, "last scored", {"unit": "time:YYYY-MM-DD"})
-    board.with_panel(linked_to_model(panels.in_words(table, "state", STATES)))
+    board.with_panel(linked_to_model(panels.in_words(table, "state", STANDINGS)))
     meaning = "Each series' verdict, day by day."
     return board.with_panel(
         panels.timeline("States", meaning, SERIES_NAME, over_time("flare_state"), STATES)
@@ -98,7 +106,7 @@ def model() -> Dashboard:
     def binned(metric: str) -> str:
         return now(f"flare_reliability_{metric}", *CHOSEN, by=("bin",))
 
-    state = now("flare_state", *CHOSEN)
+    state = now("flare_standing", *CHOSEN)
     sentence = now("flare_alert_info", *CHOSEN, by=("explanation",))
     quiet = f'label_replace(max({state}), "explanation", "No alert is on.", "", "")'
     verdict = panels.rows(
@@ -172,7 +180,7 @@ def model() -> Dashboard:
         },
     )
     for panel in (
-        panels.in_words(verdict, "state", STATES).height(4),
+        panels.in_words(verdict, "state", STANDINGS).height(4),
         panels.with_band(thresholds, "best threshold, from", "best threshold, to"),
         panels.with_band(gap, "noise, from", "noise, to"),
         diagram,

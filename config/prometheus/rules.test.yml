@@ -146,6 +146,8 @@ tests:
       - {series: 'flare_feed_stale{instance="a",feed="first",kind="flares"}', values: 0x9 1x99 0x20}
       - {series: 'flare_feed_stale{instance="a",feed="second",kind="flares"}', values: 0x59 1x49 0x20}
       - {series: 'flare_feed_stale{instance="a",feed="third",kind="forecasts"}', values: 0x130}
+      - {series: 'flare_feed_last_success_timestamp_seconds{instance="a",feed="first",kind="flares"}', values: 0+60x130}
+      - {series: 'flare_feed_last_success_timestamp_seconds{instance="a",feed="second",kind="flares"}', values: 0+60x130}
     promql_expr_test:
       - {eval_time: 30m, expr: &feeds 'count(ALERTS{alertname="FlareFeedStale",alertstate="firing"})'}
       - {eval_time: 55m, expr: *feeds, exp_samples: *one}
@@ -154,6 +156,15 @@ tests:
       - {eval_time: 100m, expr: *stopped, exp_samples: *one}
       - {eval_time: 115m, expr: *feeds}
       - {eval_time: 115m, expr: *stopped}
+
+  - name: a feed that has never answered is no sign of life
+    interval: 1m
+    input_series:
+      - *answering
+      - {series: 'flare_feed_stale{instance="a",feed="first",kind="flares"}', values: 0x60}
+    promql_expr_test:
+      - {eval_time: 20m, expr: *stopped}
+      - {eval_time: 35m, expr: *stopped, exp_samples: *one}
 
   - name: a feed that cannot be reached is dead after a day, though not yet stale
     interval: 1m

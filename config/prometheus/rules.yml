@@ -76,7 +76,7 @@ groups:
         labels: *warning
         annotations:
           summary: "{{ $labels.model }} has stopped forecasting"
-          description: No forecast from {{ $labels.model }} has arrived within its limit, so its verdicts are ageing.
+          description: No timely forecast from {{ $labels.model }} has arrived within its limit, so its verdicts are ageing.
           runbook_url: "{{ $externalURL }}/user/runbooks.html#flaremodelstale"
           page_url: &fleet_page "{{ $externalLabels.monitor_url }}/"
           dashboard_url: &pipeline_dashboard "{{ $externalLabels.grafana_url }}/d/flare-pipeline"
@@ -93,21 +93,21 @@ groups:
           dashboard_url: *pipeline_dashboard
 
       # One dead feed of flares is covered by the others; this is the last of them going. A day
-      # without a successful pull counts, so that it fires well before models go stale.
+      # without a successful pull counts, or none ever, so that it fires well before models go stale.
       - alert: FlareObservationsStopped
         expr: |
           count(flare:held{metric="flare_feed_stale",kind="flares"})
           unless count(
             flare:held{metric="flare_feed_stale",kind="flares"} == 0
-            unless on (feed)
+            and on (feed)
             flare:held{metric="flare_feed_last_success_timestamp_seconds"}
-            < scalar(flare:held{metric="flare_snapshot_timestamp_seconds"}) - 86400
+            >= scalar(flare:held{metric="flare_snapshot_timestamp_seconds"}) - 86400
           )
         for: 30m
         labels: *critical
         annotations:
           summary: No flare observations are arriving
-          description: Every regular feed of flares is stale or has failed for a day, so new forecasts wait unscored.
+          description: Every regular feed of flares is stale, has failed for a day or has never answered, so new forecasts wait unscored.
           runbook_url: "{{ $externalURL }}/user/runbooks.html#flareobservationsstopped"
           page_url: *fleet_page
           dashboard_url: *pipeline_dashboard

@@ -28,7 +28,7 @@ def poll(db: options.DbOption = None, config: options.ConfigOption = None) -> No
 
     with options.opened(db, config) as (database, settings):
         own = settings.feeds
-        poller = Poller(remote_feeds(own), own, utc_now)
+        poller = Poller(remote_feeds(own), own, utc_now, {})
         polled = Poll()
         poller.poll(database, threading.Event(), polled)
         if own.folder:
@@ -84,7 +84,7 @@ def backfill(
     days = options.period(first, last)
     with options.opened(db, config) as (database, settings), progress() as bars:
         task = bars.add_task("Pulling archives, newest month first", total=None)
-        archives = Backfill(database, remote_feeds(settings.feeds), settings.feeds, utc_now)
+        archives = Backfill(database, remote_feeds(settings.feeds), settings.feeds, utc_now, {})
         report = archives.run(
             dict.fromkeys(archives.feeds, days),
             lambda done, total: bars.update(task, completed=done, total=total),

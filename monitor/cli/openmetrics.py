@@ -21,7 +21,7 @@ def export_openmetrics(
     db: options.DbOption = None,
     config: options.ConfigOption = None,
 ) -> None:
-    """Past days' metrics, to load into Prometheus so that dashboards do not begin empty."""
+    """Past days' metrics, in the form that Prometheus loads as history."""
     from monitor.demo import simulated_batch
     from monitor.metrics.history import openmetrics
     from monitor.pipeline.history import review

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from monitor.cli.terminal import warn
 from monitor.errors import InputError
 
 if TYPE_CHECKING:
@@ -89,12 +90,16 @@ def opened(db: str | None, config: Path | None) -> Iterator[tuple["Database", "S
     """
     from monitor.pipeline.derivation import prepare
     from monitor.scoring import Scoring
-    from monitor.settings import load_settings
+    from monitor.settings import load_settings, misspelt_models
+    from monitor.store.forecasts import read_models
 
     settings = load_settings(config)
     stated = config or settings.scoring != Scoring()
     with database_of(db, settings) as database:
         prepare(database, settings.scoring if stated else None)
+        with database.read() as connection:
+            for doubt in misspelt_models(settings, read_models(connection)):
+                warn(doubt)
         yield database, settings
 
 
@@ -140,7 +145,6 @@ class Origin:
     def _read(self, file: Path) -> "pl.DataFrame":
         import polars as pl
 
-        from monitor.cli.terminal import warn
         from monitor.records import PAIR_KEY
         from monitor.sources.files import read_paths
         from monitor.sources.tables import TableOptions

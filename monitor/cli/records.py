@@ -43,7 +43,7 @@ def import_(
     with options.opened(db, config) as (database, _), progress() as bars:
         task = bars.add_task("Reading files", total=None)
         reading = read_paths(paths, table, lambda _: bars.advance(task))
-        bars.update(task, total=reading.files, completed=reading.files)
+        bars.update(task, total=bars.tasks[0].completed)
         with database.write() as connection:
             summary = ingest(
                 connection,
@@ -51,7 +51,7 @@ def import_(
                 utc_now(),
                 lambda models: bars.track(models, description="Scoring models"),
             )
-    print(f"files: {reading.files:,}, of which {len(reading.unread):,} skipped")
+    print(f"files: {reading.files:,} read, {len(reading.unread):,} skipped")
     for line in summary_lines(summary):
         print(line)
     for name, why in reading.unread:
@@ -115,7 +115,7 @@ def check(
     for line in found:
         print(line)
     if not found:
-        print(f"ok: {total:,} series equal a recount")
+        print(f"ok: {total:,} series equal a recount in {database.name}")
     elif repair:
         print(f"repaired {len(found):,} series")
     else:

@@ -47,6 +47,7 @@ def status(
     from monitor.pipeline.history import read_histories
     from monitor.pipeline.snapshot import take_snapshot
     from monitor.pipeline.views import HEADLINE_WINDOW
+    from monitor.store.series import read_series
 
     wanted, days = options.Selection(model, event, lead), options.period(first, last)
     with options.opened(db, config) as (database, settings), database.read() as connection:
@@ -56,6 +57,10 @@ def status(
         else:
             snapshot = take_snapshot(connection, settings.confidence)
             views = [view for view in snapshot.series if wanted(view.key)]
+        if not views and read_series(connection):
+            warn("No series matches these options; `status` alone lists them all.")
+        elif not views:
+            warn("No series yet. `import` and `run` bring forecasts in; `demo` simulates some.")
     window = window or ("all" if first else HEADLINE_WINDOW)
     _show(views, output, window, curves, settings.confidence)
 
@@ -78,7 +83,7 @@ def verify(
     unit: options.UnitOption = None,
     config: options.ConfigOption = None,
 ) -> None:
-    """Show the same figures for a file of pairs, with no database."""
+    """Judge a file of pairs as `status` would, storing nothing."""
     from monitor.settings import load_settings
     from monitor.spreadsheet import write_csv
 
@@ -167,8 +172,6 @@ def _show(
 
     if curves and output != options.Format.JSON:
         raise InputError("--curves goes with --format json")
-    if not views:
-        warn("No series to show. `import` and `run` bring forecasts in, and `demo` simulates some.")
     if output == options.Format.JSON:
         rows = [row for view in worst_first(views) for row in series_json(view, confidence, curves)]
         print(json.dumps(rows, indent=2, allow_nan=False))

@@ -37,7 +37,7 @@ def run(
 
 @app.command()
 def demo(host: HostOption = DEFAULT_HOST, port: PortOption = DEFAULT_PORT) -> None:
-    """Run the service on simulated models, in a throw-away database and with no network."""
+    """Serve simulated models. It needs no network and keeps nothing."""
     from tempfile import TemporaryDirectory
 
     from monitor.cli.status_table import print_status

@@ -7,14 +7,23 @@ from prometheus_client import Metric
 
 from monitor.metrics.families import counter, gauge, seconds, series_labels
 from monitor.pipeline.attention import Attention, attend
+from monitor.pipeline.fleet import Standing, fleet_now
 from monitor.pipeline.service import ServiceState
 from monitor.pipeline.views import SeriesView
 from monitor.settings import Settings
 from monitor.store.feeds import FeedStatus
 
+STANDING_CODES = {standing: code for code, standing in enumerate(reversed(Standing))}
+
 
 def operation_metrics(state: ServiceState, settings: Settings, now: datetime) -> Iterator[Metric]:
     yield from _attention(state.snapshot.series, attend(state.snapshot, settings, now))
+    fleet = fleet_now(state.snapshot, settings, now)
+    yield gauge(
+        "flare_standing",
+        ", ".join(f"{code} {standing}" for standing, code in STANDING_CODES.items()) + ".",
+        ((series_labels(each.view.key), STANDING_CODES[each.standing]) for each in fleet.entries),
+    )
     yield from _feeds(state.feeds, now)
     yield from _service(state, settings)
 

@@ -13,7 +13,7 @@ from monitor.pipeline.intake import Attempt, cause_of, note_attempt, store_batch
 from monitor.pipeline.summary import Summary
 from monitor.records import Batch
 from monitor.sources.feeds.feed import Feed, Piece
-from monitor.sources.http import REQUESTS_AT_ONCE, Client, MissingError, run_until
+from monitor.sources.http import REQUESTS_AT_ONCE, Client, Holds, MissingError, run_until
 from monitor.sources.settings import FeedSettings
 from monitor.store.database import Database
 from monitor.store.feeds import Answer, read_answers, write_answers
@@ -21,6 +21,7 @@ from monitor.store.forecasts import Days
 
 ASK_AGAIN_AFTER = timedelta(hours=12)
 FAILURES_IN_A_ROW = 5  # and an archive is left alone until the next backfill
+_EVERY_PIECE = "every piece"
 
 Progress = Callable[[int, int], None]  # pieces done, and in all
 _Wanted = list[tuple[Feed, Piece]]
@@ -67,12 +68,15 @@ class Backfill:
         feeds: Sequence[Feed],
         settings: FeedSettings,
         clock: Callable[[], datetime],
+        holds: Holds,
     ) -> None:
         self._database = database
         self._pause = settings.pause_seconds
         self._clock = clock
         self._clients = {
-            feed: Client(settings, clock, 4 * settings.timeout_seconds)
+            feed: Client(
+                settings, clock, 4 * settings.timeout_seconds, holds.setdefault(feed.name, {})
+            )
             for feed in feeds
             if feed.archive
         }
@@ -184,6 +188,10 @@ class Backfill:
                     if not isinstance(result, str)
                 }
                 write_answers(connection, feed.name, answers)
+                tally.errors.pop(_EVERY_PIECE, None)
+                stored = read_answers(connection, feed.name).values()
+                if len(stored) >= FAILURES_IN_A_ROW and not any(each.found for each in stored):
+                    tally.errors[_EVERY_PIECE] = "not found; the archive may have moved"
                 attempt = Attempt(archive_name(feed.name), feed.kind, None, now, tally.seconds)
                 taken = (result for result in own.values() if isinstance(result, Batch))
                 note_attempt(connection, attempt, tally.errors, taken)

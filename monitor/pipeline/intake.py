@@ -79,7 +79,7 @@ def note_attempt(
         attempt.name,
         attempt.kind,
         attempt.stale_after,
-        first_attempt=min(last.first_attempt, attempt.at) if last else attempt.at,
+        first_attempt=last.first_attempt if last else attempt.at,
         last_attempt=attempt.at,
         last_success=(last.last_success if last else None) if error else attempt.at,
         newest_record=max(filter(None, records), default=None),
@@ -87,6 +87,8 @@ def note_attempt(
         error=error,
         duration_seconds=attempt.seconds,
     )
+    if last and status.has_answered and not last.has_answered:
+        status = replace(status, first_attempt=attempt.at)
     write_status(connection, status)
     return status
 

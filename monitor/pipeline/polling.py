@@ -15,7 +15,7 @@ from monitor.pipeline.summary import Summary
 from monitor.records import Trust
 from monitor.sources.feeds import folder
 from monitor.sources.feeds.feed import Feed, Haul
-from monitor.sources.http import Client, UnreachableError, run_until
+from monitor.sources.http import Client, Holds, UnreachableError, run_until
 from monitor.sources.settings import FeedSettings
 from monitor.store.database import Database
 from monitor.store.feeds import FeedStatus
@@ -36,9 +36,16 @@ class Poller:
     """The remote feeds."""
 
     def __init__(
-        self, feeds: Sequence[Feed], settings: FeedSettings, clock: Callable[[], datetime]
+        self,
+        feeds: Sequence[Feed],
+        settings: FeedSettings,
+        clock: Callable[[], datetime],
+        holds: Holds,
     ) -> None:
-        self._clients = {feed: Client(settings, clock, settings.timeout_seconds) for feed in feeds}
+        self._clients = {
+            feed: Client(settings, clock, settings.timeout_seconds, holds.setdefault(feed.name, {}))
+            for feed in feeds
+        }
         self._unreachable: dict[str, str | None] = {feed.name: None for feed in feeds}
 
     @property

@@ -19,9 +19,9 @@ from monitor.pipeline.schedule import Schedule
 from monitor.pipeline.snapshot import EMPTY, Snapshot, take_snapshot
 from monitor.pipeline.summary import Summary
 from monitor.records import Batch, Trust, utc_now
-from monitor.settings import Settings
+from monitor.settings import Settings, misspelt_models
 from monitor.sources.feeds import folder, remote_feeds
-from monitor.sources.http import StoppedError
+from monitor.sources.http import Holds, StoppedError
 from monitor.store.database import Database
 from monitor.store.feeds import FeedStatus, read_statuses
 from monitor.store.forecasts import Days
@@ -64,8 +64,9 @@ class Service:
         self.state = ServiceState()
         own = settings.feeds
         feeds = [] if offline else remote_feeds(own)
-        self._poller = Poller(feeds, own, clock)
-        self._backfill = Backfill(database, feeds, own, clock)
+        holds: Holds = {}
+        self._poller = Poller(feeds, own, clock, holds)
+        self._backfill = Backfill(database, feeds, own, clock, holds)
         self._watcher = own.folder and Watcher(own.folder, own.interval_seconds, clock)
         self._feed_names = [
             *(feed.name for feed in feeds),
@@ -107,7 +108,8 @@ class Service:
                 self._log_poll(poll)
                 self._read_database()
                 self._schedule.wake(self.fill_history)
-            self._swap(cycle_ended_at=self.clock(), cycle_seconds=time.monotonic() - began)
+                self._log_misspelt_models()
+                self._swap(cycle_ended_at=self.clock(), cycle_seconds=time.monotonic() - began)
 
     def watch_folder(self) -> None:
         if self._watcher and self.state.leader and not self.state.database_error:
@@ -122,7 +124,7 @@ class Service:
         """Pull what the archives hold and the database lacks: history, and any time missed."""
         history, today = timedelta(self.settings.feeds.backfill_days), self.clock().date()
         periods = {
-            feed.name: Days(feed.first_attempt.date() - history, today)
+            feed.name: Days(feed.watched_since(today) - history, today)
             for feed in self.state.feeds
             if feed.name in self._backfill.feeds
         }
@@ -200,6 +202,12 @@ class Service:
             self._faults[task] = cause
             with self._swapping:
                 self.state = replace(self.state, cycle_failures=self.state.cycle_failures + 1)
+
+    def _log_misspelt_models(self) -> None:
+        for doubt in misspelt_models(self.settings, self.state.snapshot.models):
+            if doubt not in self._faults:
+                _log.warning("check the settings", cause=doubt)
+            self._faults[doubt] = doubt
 
     def _log_poll(self, poll: Poll) -> None:
         cut_off = self._poller.cut_off

@@ -57,7 +57,9 @@ def store_forecasts(
     if added.is_empty():
         return None
     own = added["source"].is_in(USERS_SOURCES).any()
-    note_model(connection, Model(model, own, min(added["issued_at"].sort()[-1], now)))
+    # Forecasts that cannot be scored do not keep a model fresh.
+    issued = added.sort("timely", "issued_at")["issued_at"][-1]
+    note_model(connection, Model(model, own, min(issued, now)), renews=added["timely"].any())
     return Days.of(added["valid_from"])
 
 
@@ -89,7 +91,7 @@ def store_pairs(
         return None
     changed = Days.of(added["date"])
     sent = datetime.combine(changed.last + timedelta(1), time())  # once its day is over
-    note_model(connection, Model(model, True, min(sent, now)))
+    note_model(connection, Model(model, True, min(sent, now)), renews=True)
     return changed
 
 

@@ -28,6 +28,8 @@ _LONGEST_HOLD_SECONDS = 24 * 3600
 _tls = cache(httpx.create_ssl_context)
 
 T = TypeVar("T")
+# By feed and host, when a Retry-After ends. A feed's polls and its backfill share it.
+Holds = dict[str, dict[str, float]]
 
 # A failed feed is logged once, by the caller, and not at each retry.
 stamina.instrumentation.set_on_retry_hooks([])
@@ -60,22 +62,34 @@ class Provider:
 
 
 class Client:
-    """One feed's requests. It outlives a poll, so that a long Retry-After is kept."""
+    """One feed's requests."""
 
     def __init__(
-        self, settings: FeedSettings, clock: Callable[[], datetime], timeout_seconds: float
+        self,
+        settings: FeedSettings,
+        clock: Callable[[], datetime],
+        timeout_seconds: float,
+        resume_at: dict[str, float],
     ) -> None:
         self.clock = clock
         self._settings = settings
         self._timeout = timeout_seconds
-        self._resume_at = 0.0
+        self._resume_at = resume_at
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
         # httpx times each read alone, which a server that drips bytes never runs into.
-        self._http = httpx.AsyncClient(
-            headers={"User-Agent": USER_AGENT}, timeout=None, follow_redirects=True, verify=_tls()
-        )
+        try:
+            self._http = httpx.AsyncClient(
+                headers={"User-Agent": USER_AGENT},
+                timeout=None,
+                follow_redirects=True,
+                verify=_tls(),
+            )
+        except (ImportError, ValueError):  # whose message may repeat the proxy's password
+            raise FetchError(
+                "the proxy in the environment must be an http:// or https:// URL"
+            ) from None
         self._slots = asyncio.Semaphore(REQUESTS_AT_ONCE)
         async with self._http:
             yield
@@ -105,7 +119,7 @@ class Client:
 
     async def _download(self, url: httpx.URL) -> bytes:
         host = url.netloc.decode()
-        hold = self._resume_at - time.monotonic()
+        hold = self._resume_at.get(host, 0) - time.monotonic()
         if hold > self._timeout:
             raise FetchError(f"{host} has asked not to be called again yet (Retry-After)")
         await asyncio.sleep(max(hold, 0))
@@ -130,7 +144,7 @@ class Client:
         if code < 500 and code not in (httpx.codes.REQUEST_TIMEOUT, httpx.codes.TOO_MANY_REQUESTS):
             raise FetchError(message)
         hold = retry_after(response.headers.get("Retry-After", ""), self.clock())
-        self._resume_at = max(self._resume_at, time.monotonic() + hold)
+        self._resume_at[host] = max(self._resume_at.get(host, 0), time.monotonic() + hold)
         raise PassingError(message)
 
 

@@ -115,7 +115,10 @@ def _sqlite(address: URL) -> Engine:
     except OSError as error:
         raise StoreError(f"database folder {path.parent}: {error.strerror}") from None
     query = {"timeout": _SQLITE_WAIT_SECONDS, **address.query}
-    engine = create_engine(address.set(database=str(path), query=query), hide_parameters=True)
+    try:
+        engine = create_engine(address.set(database=str(path), query=query), hide_parameters=True)
+    except ValueError as error:
+        raise InputError(f"an option in the database's URL: {error}") from None
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:

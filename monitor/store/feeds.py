@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Literal, NamedTuple
 
 from sqlalchemy import (
@@ -49,13 +49,21 @@ class FeedStatus:
     name: str
     kind: Literal["forecasts", "flares"]
     stale_after: timedelta | None  # how old its newest record may be; None if silence is no fault
-    first_attempt: datetime
+    first_attempt: datetime  # or, once it has answered, the first that it answered
     last_attempt: datetime
     last_success: datetime | None
     newest_record: datetime | None  # judged by the content, never by the time of the request
     failures: int  # ever
     error: str | None  # of the last attempt
     duration_seconds: float  # of the last attempt
+
+    @property
+    def has_answered(self) -> bool:
+        return bool(self.last_success or self.newest_record)
+
+    def watched_since(self, today: date) -> date:
+        """An attempt that brought nothing may have been made under a wrong clock."""
+        return min(self.first_attempt.date(), today) if self.has_answered else today
 
     def is_stale(self, now: datetime) -> bool:
         newest = self.newest_record or self.first_attempt

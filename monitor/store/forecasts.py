@@ -40,14 +40,14 @@ def read_models(connection: Connection) -> dict[str, Model]:
     return {row.name: Model(*row) for row in sorted(rows)}
 
 
-def note_model(connection: Connection, seen: Model) -> None:
+def note_model(connection: Connection, seen: Model, *, renews: bool) -> None:
     table = tables.models
     this = table.c.name == seen.name
     known = connection.execute(select(table).where(this)).first()
     if known is None:
         connection.execute(table.insert().values(seen._asdict()))
     else:
-        last_issued = max(known.last_issued, seen.last_issued)
+        last_issued = max(known.last_issued, seen.last_issued) if renews else known.last_issued
         connection.execute(
             table.update().where(this).values(own=known.own or seen.own, last_issued=last_issued)
         )

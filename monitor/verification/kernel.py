@@ -124,13 +124,14 @@ class Bins(NamedTuple):
     observed_frequency: Floats
 
 
-def reliability_table(counts: Counts, bins: int = 10) -> Bins:
-    """When the model said about p, how often did the event follow? Ideally, p of the time.
+def bin_of(counts: Counts, bins: int) -> Ints:
+    """Each value's bin. A bin holds its lower edge; the last holds 1 too."""
+    return np.minimum(counts.ticks * bins // TICKS, bins - 1)
 
-    A bin holds its lower edge; the last holds 1 too.
-    """
-    which = np.minimum(counts.ticks * bins // TICKS, bins - 1)
-    occupied, starts = np.unique(which, return_index=True)
+
+def reliability_table(counts: Counts, bins: int = 10) -> Bins:
+    """When the model said about p, how often did the event follow? Ideally, p of the time."""
+    occupied, starts = np.unique(bin_of(counts, bins), return_index=True)
 
     def binned(values: Ints) -> Ints:
         sums = np.zeros((*values.shape[:-1], bins), dtype=np.int64)

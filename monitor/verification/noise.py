@@ -8,8 +8,8 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import bdtrik
 
-from monitor.verification.counts import TICKS, Counts, Floats, Ints
-from monitor.verification.kernel import mean_probability, peak, ratio, reliability_table
+from monitor.verification.counts import Counts, Floats, Ints
+from monitor.verification.kernel import bin_of, mean_probability, peak, ratio, reliability_table
 
 _DRAWS = 1000
 _CELLS = 32  # neighbouring values are pooled to about this many, which bounds the cost
@@ -25,7 +25,7 @@ def consistency_bars(
     """
     table = reliability_table(counts, bins)
     p, mean = counts.probabilities, table.mean_probability
-    which = np.minimum(counts.ticks * bins // TICKS, bins - 1)
+    which = bin_of(counts, bins)
     variance = inflation * np.bincount(which, counts.pairs * p * (1 - p), minlength=bins)
     trials = np.maximum(np.rint(ratio(mean * (1 - mean) * table.pairs**2, variance)), 1)
 

@@ -10,6 +10,7 @@ from monitor.verification.counts import TICKS, Counts, Floats, Ints
 from monitor.verification.evidence import shift
 from monitor.verification.kernel import base_rate, peak
 from monitor.verification.noise import even_cells, pooled
+from monitor.wording import percent
 
 Fault = Literal["too high", "too low", "overconfident", "underconfident", "class-balanced"]
 
@@ -50,11 +51,11 @@ class _Band(NamedTuple):
     evidence: float
 
     def __str__(self) -> str:
-        low, high = _percent(self.low), _percent(self.high)
-        said = low if low == high else f"{low} to {high} ({_percent(self.mean)} on average)"
+        low, high = percent(self.low), percent(self.high)
+        said = low if low == high else f"{low} to {high} ({percent(self.mean)} on average)"
         return (
             f"Where it said {said}, a flare followed {self.events:,} of {self.pairs:,} "
-            f"forecasts ({_percent(self.events / self.pairs)})."
+            f"forecasts ({percent(self.events / self.pairs)})."
         )
 
 
@@ -87,8 +88,8 @@ def from_counts_alone(fault: Fault, said: float, seen: float) -> Diagnosis:
     return Diagnosis(
         fault,
         None,
-        f"Read the forecasts that the alert names as {fault}: they said {_percent(said)} on "
-        f"average, and a flare followed {_percent(seen)} of them. No window of fixed length shows "
+        f"Read the forecasts that the alert names as {fault}: they said {percent(said)} on "
+        f"average, and a flare followed {percent(seen)} of them. No window of fixed length shows "
         "this fault clearly, so none gives a yes/no threshold.",
     )
 
@@ -141,7 +142,7 @@ def _threshold(counts: Counts, fault: Fault | None) -> tuple[float | None, str]:
         return None, "As a yes/no forecast it has done no better than chance."
     if fault and best.gap:
         threshold = _roundest(float(best.threshold_low), float(best.threshold_high))
-        reason = f"which parted flare days from quiet days best (the base rate is {_percent(rate)})"
+        reason = f"which parted flare days from quiet days best (the base rate is {percent(rate)})"
     else:
         threshold, reason = rate, "the base rate"
     return threshold, f'For a yes/no forecast, say "yes" from {100 * threshold:.4g}% up, {reason}.'
@@ -152,7 +153,3 @@ def _roundest(above: float, up_to: float) -> float:
     low, high = round(above * TICKS), round(up_to * TICKS)
     candidates = (high // step * step for step in (100_000, 10_000, 1_000, 100, 10, 1))
     return next(each for each in candidates if each > low) / TICKS
-
-
-def _percent(p: float) -> str:
-    return f"{100 * p:.2g}%" if 0.0001 <= p < 0.1 else f"{100 * p:.3g}%" if p > 0.99 else f"{p:.0%}"

@@ -8,10 +8,10 @@ from fastapi.responses import JSONResponse, Response
 from pydantic import AfterValidator, BaseModel
 
 from monitor.pipeline.as_json import series_json
+from monitor.pipeline.fleet import Standing, fleet_now
 from monitor.pipeline.service import Service
 from monitor.pipeline.views import State
 from monitor.store.forecasts import ALL_TIME, Days
-from monitor.web.fleet import Standing, fleet_now
 from monitor.web.lookup import Wanted, stored_history
 
 Selected = Annotated[Wanted, Depends()]

@@ -8,7 +8,7 @@ import numpy as np
 from monitor.verification import curves, kernel, noise
 from monitor.verification.counts import Counts, Floats
 from monitor.web.plot import Axis, Plot, Point, round_up
-from monitor.web.wording import percent
+from monitor.wording import percent
 
 _BINS = 10
 _ISSUED = "Probability issued"

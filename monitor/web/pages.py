@@ -5,12 +5,12 @@ from datetime import timedelta
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, Response
 
+from monitor.pipeline.fleet import fleet_now
 from monitor.pipeline.remedies import remedy_for
 from monitor.pipeline.service import Service, ServiceState
 from monitor.pipeline.views import HEADLINE_WINDOW, SeriesView
 from monitor.store.forecasts import ALL_TIME, Days
 from monitor.web.detail import Charts
-from monitor.web.fleet import fleet_now
 from monitor.web.lookup import Wanted, stored_history
 from monitor.web.rendering import POLICY, render
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from monitor.errors import InputError
+from monitor.pipeline.fleet import fleet_on
 from monitor.pipeline.history import History
 from monitor.pipeline.remedies import remedy_for
 from monitor.pipeline.views import worst_first
@@ -11,7 +12,6 @@ from monitor.settings import Settings
 from monitor.store.forecasts import ALL_TIME, Days
 from monitor.verification.tally import ALL_DAYS, window_name
 from monitor.web.detail import Charts
-from monitor.web.fleet import fleet_on
 from monitor.web.rendering import render
 
 

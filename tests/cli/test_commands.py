@@ -41,7 +41,7 @@ def test_import_pairs_forecasts_with_flares_and_says_what_it_did(database_url, w
     flares = write("flares.csv", "start,class\n2024-03-02T05:00,M2.1\n")
     covers = ("--covers", "2024-03-01", "2024-03-03")
     assert cli("import", write("own.csv", FORECASTS), flares, *covers, *db).stdout.splitlines() == [
-        "files: 2, of which 0 skipped",
+        "files: 2 read, 0 skipped",
         "forecasts: 4 new, 0 unchanged, 0 corrected; 1 late, so kept but not scored",
         "flares: 1 new, 0 unchanged, 0 corrected",
         "covered by table: 2024-03-01 00:00 up to 2024-03-04 00:00, "
@@ -117,6 +117,7 @@ def test_a_command_without_settings_keeps_those_of_the_database(sqlite_database,
         (["verify", "own.csv", "--timeline", "own.csv"], "is the input"),
         (["status", "--config", "absent.yaml"], "absent.yaml: No such file"),
         (["status", "--db", "sqlite:///own.csv"], "not a database"),
+        (["status", "--db", "sqlite:///new.db?timeout=10m"], "10m"),
         (["status", "--db", "monitor.db"], "sqlite:///FILE"),
         (["status", "--from", "2024-02-01", "--to", "2024-01-01"], "must not end before"),
     ],

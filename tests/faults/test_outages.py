@@ -1,7 +1,10 @@
 """A database that is away, locked, full or shared, under real processes."""
 
+import os
 import resource
+import time
 from contextlib import ExitStack
+from pathlib import Path
 
 import httpx
 import pytest
@@ -146,3 +149,31 @@ def test_of_two_replicas_one_polls_and_the_other_takes_over(postgres_url, provid
         assert metric(second, "flare_leader") == 1
         assert providers.asked("/second")
     cli("check", "--db", postgres_url)
+
+
+@pytest.mark.parametrize("jump", ["-400d", "+400d"])
+def test_a_clock_that_jumps_and_comes_back(sqlite_url, providers, config, tmp_path, jump):
+    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
+    offset = tmp_path / "offset"
+    offset.write_text("+0")
+    faked = {
+        "LD_PRELOAD": str(library or pytest.skip("needs libfaketime")),
+        "FAKETIME_TIMESTAMP_FILE": str(offset),
+        "FAKETIME_CACHE_DURATION": "1",
+        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+    }
+
+    def days_off():
+        stamp = metric(service, "flare_cycle_last_success_timestamp_seconds")
+        return round((stamp - time.time()) / 86_400)
+
+    with serving("run", "--db", sqlite_url, "--config", config, env=os.environ | faked) as service:
+        served = score_a_first_day(service, providers)
+        offset.write_text(jump)
+        wait_for(lambda: days_off() == int(jump[:-1]))  # so cycles go on
+        assert pairs_served(service) == served
+        offset.write_text("+0")
+        wait_for(lambda: days_off() == 0)
+        providers.now += DAY
+        wait_for(lambda: pairs_served(service) == served + 1)
+    cli("check", "--db", sqlite_url)

@@ -18,7 +18,7 @@ from tests.feeds.stand_ins import HOUR, flared, midnight
 def poll(database, providers, *only, **feeds):
     """Each feed's status, by name."""
     settings = providers.settings(only or None, **feeds).feeds
-    poller = Poller(remote_feeds(settings), settings, providers.clock)
+    poller = Poller(remote_feeds(settings), settings, providers.clock, {})
     polled = Poll()
     poller.poll(database, threading.Event(), polled)
     return polled.statuses

@@ -21,7 +21,7 @@ WINTER = Days(date(2025, 1, 20), date(2025, 2, 10))
 
 def backfill(database, providers, *only, days=WINTER, progress=lambda *_: None, **keywords):
     settings = providers.settings(only or None).feeds
-    archives = Backfill(database, remote_feeds(settings), settings, providers.clock)
+    archives = Backfill(database, remote_feeds(settings), settings, providers.clock, {})
     return archives.run(
         dict.fromkeys(archives.feeds, days), progress, threading.Event(), **keywords
     )
@@ -173,3 +173,33 @@ def test_a_40_day_outage_ends_with_the_pairs_of_a_run_that_never_stopped(
     assert len(healed.filter(model="swpc", event="M", lead=1, region=0)) == 8 + 40
     assert set(healed["model"]) == {"swpc", "SIDC_Operator", "AMOS_v1", "MagPy-HMI-LOS"}
     assert_true_to_the_sun(kept)
+
+
+def test_an_archive_with_nothing_in_it_is_a_failure(sqlite_database, providers):
+    providers.faults["/ncei/"] = 404
+    tally = backfill(sqlite_database, providers, DAYPRE).archives[DAYPRE]
+    assert "may have moved" in tally.errors["every piece"]
+    providers.faults.clear()
+    assert (
+        not backfill(sqlite_database, providers, DAYPRE, missing_too=True).archives[DAYPRE].errors
+    )
+
+
+@pytest.mark.parametrize("wrong_at_first", [True, False])
+def test_a_poll_under_a_wrong_clock_does_not_widen_the_history(
+    sqlite_database, providers, wrong_at_first
+):
+    service = service_for(sqlite_database, providers, DAYPRE, backfill_days=3)
+    if not wrong_at_first:
+        service.cycle()
+    providers.now, providers.faults["/swpc/"] = datetime(2024, 1, 1), 500
+    service.cycle()
+    providers.now, providers.faults = NOON, {}
+    turn(service)
+    assert len(providers.asked("/ncei/")) == 4
+
+
+def test_it_keeps_a_retry_after_that_a_poll_was_given(sqlite_database, providers):
+    providers.faults["/scoreboard/"] = lambda asked: asked.reply(b"", 429, {"Retry-After": 3600})
+    turn(service_for(sqlite_database, providers, "scoreboard", backfill_days=60))
+    assert len(providers.asked("/scoreboard/")) == 1

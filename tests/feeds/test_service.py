@@ -91,7 +91,9 @@ def test_one_replica_polls_and_the_other_takes_over(postgres_url, providers):
     with Database(postgres_url) as one, Database(postgres_url) as other:
         first, second = (service_for(database, providers, DSD) for database in (one, other))
         with started(first), started(second):
-            wait_for(lambda: second.state.cycle_ended_at and feed_status(second, DSD))
+            wait_for(lambda: feed_status(second, DSD))
+            second.cycle()
+            assert second.state.cycle_ended_at is None  # or it would hide a failing leader
             assert (first.state.leader, second.state.leader) == (True, False)
             assert len(providers.asked("/swpc/")) == 1
             providers.now += HOUR

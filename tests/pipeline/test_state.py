@@ -204,3 +204,9 @@ def test_a_forecast_stamped_in_the_future_does_not_keep_its_model_fresh(sqlite_d
     now = datetime(2024, 1, 1)
     store(sqlite_database, forecasts(forecast(0)), now=now)
     assert attention(sqlite_database, now + timedelta(days=6))["m"].stale
+
+
+def test_late_forecasts_do_not_keep_a_model_fresh(sqlite_database):
+    store(sqlite_database, forecasts(forecast(0)))
+    store(sqlite_database, forecasts(forecast(20, ahead=-5)))
+    assert attention(sqlite_database, at(21))["m"].stale

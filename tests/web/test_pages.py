@@ -8,9 +8,9 @@ import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
+from monitor.pipeline.fleet import STUCK_DAYS
 from monitor.store.database import StoreError
 from monitor.store.feeds import FeedStatus
-from monitor.web.fleet import STUCK_DAYS
 from tests.building import forecast, forecasts, pairs_frame, store
 from tests.web.site import HOSTILE, TODAY, broken, links_of, site, sound, text_of
 
@@ -216,3 +216,13 @@ def test_pages_outlast_the_database(sqlite_database, monkeypatch):
         assert "inner-host" not in fleet + series
         assert client.get("/api/timeline?model=broken").status_code == 503
         client.service.refresh()
+
+
+@pytest.mark.parametrize("ailment", ["stuck", "out of date"])
+def test_one_sound_series_does_not_make_an_ailing_model_trusted(sqlite_database, ailment):
+    rare = pairs_frame([0.01] * 400, [0] * 400, event="X1+")
+    said = [0.19, 0.21] * 180 + [0.2] * 40
+    common = pairs_frame(said, [1, 0, 0, 0, 0] * 80)
+    client = site(sqlite_database, rare, common if ailment == "stuck" else common[:360])
+    assert [row["standing"] for row in client.get("/api/fleet").json()] == [ailment, "ok"]
+    assert "0 of 1 model can be trusted today" in text_of(client.get("/").text)

@@ -90,7 +90,7 @@ EDITED_EVENTS = Feed(
     "flares",
     (SWPC,),
     one_file(SWPC, "json/edited_events.json", swpc_edited_events.read),
-    stale_after=5 * DAY,
+    stale_after=14 * DAY,  # at solar minimum, days pass with no event of any type
 )
 EVENT_REPORTS = Feed(
     swpc_event_reports.SOURCE,

@@ -13,6 +13,7 @@ from monitor.sources.http import Client
 from monitor.sources.parsing import decode, head
 
 _SHORTEST_SECRET = 6
+_PLAIN_NAME = re.compile(r"[a-z]{1,13}(\.[a-z]+)?")  # such as probabilities.csv
 
 
 def refuse_observations(batch: Batch) -> Batch:
@@ -45,10 +46,12 @@ def _without_parts_of(url: SecretStr, message: str) -> str:
 
     >>> _without_parts_of(SecretStr("https://a.org/t.csv?key=s3cr3t%21"), "got 'no key s3cr3t!'")
     "got 'no key ***'"
+    >>> _without_parts_of(SecretStr("https://a.org/probabilities.csv"), "probability: too high")
+    'probability: too high'
     """
     address = urlsplit(url.get_secret_value())
-    parts = [address.username, address.password, *re.split("[/&=]", address.path)]
-    parts += re.split("[&=]", address.query)
+    path = (part for part in re.split("[/&=]", address.path) if not _PLAIN_NAME.fullmatch(part))
+    parts = [address.username, address.password, *path, *re.split("[&=]", address.query)]
     secrets = {form for part in parts if part for form in (part, unquote(part))}
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:

@@ -69,7 +69,10 @@ class ModelEntries:
     def group(self) -> Group:
         if self.tally[Standing.DRIFTING] or self.tally[Standing.UNRELIABLE]:
             return Group.ALERT
-        if self.tally[Standing.OK]:
+        # Regions' series go out of date on a spotless Sun, which is no fault.
+        on_disk = {entry.standing for entry in self.entries if entry.view.key.scope == "disk"}
+        ailing = self.tally[Standing.STUCK] or Standing.OUT_OF_DATE in on_disk
+        if self.tally[Standing.OK] and not ailing:
             return Group.TRUSTED
         return Group.ENDED if self.tally[Standing.ENDED] == len(self.entries) else Group.UNJUDGED
 

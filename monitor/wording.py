@@ -1,4 +1,4 @@
-"""Numbers and times as the pages write them. An undefined figure is a dash."""
+"""Numbers and times as the pages and the advice write them. An undefined figure is a dash."""
 
 from datetime import datetime
 
