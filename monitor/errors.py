@@ -7,3 +7,8 @@ class MonitorError(Exception):
 
 class InputError(MonitorError, ValueError):
     """A file, response, argument or setting cannot be used."""
+
+
+class NoPairsError(InputError):
+    def __init__(self) -> None:
+        super().__init__("no scored pairs match; `flare-monitor status` lists the series")

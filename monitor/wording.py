@@ -8,14 +8,16 @@ _UNDEFINED = "\N{EN DASH}"
 def percent(share: float | None) -> str:
     """Small and large probabilities keep the digits that tell them from 0 and 1.
 
-    >>> [percent(p) for p in (0, 0.00004, 0.0123, 0.0996, 0.254, 0.9972, 1)]
+    >>> [percent(p) for p in (0, 0.00004, 0.0123, 0.0996, 0.254, 0.99718, 1)]
     ['0%', '0.004%', '1.2%', '10%', '25%', '99.72%', '100%']
     """
     if share is None:
         return _UNDEFINED
     if 0.1 <= share <= 0.99:
         return f"{share:.0%}"
-    return f"{100 * share:.{2 if share < 0.1 else 6}g}%"
+    if share < 0.1:
+        return f"{100 * share:.2g}%"
+    return f"{100 - float(f'{100 * (1 - share):.2g}'):g}%"
 
 
 def points(difference: float | None) -> str:

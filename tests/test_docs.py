@@ -15,6 +15,7 @@ from monitor.sources.settings import FeedSettings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 # A block that begins by simulating its own input needs nothing else.
 SELF_CONTAINED = [
@@ -32,11 +33,14 @@ def test_an_example_runs(block, tmp_path):
     )
     assert done.returncode == 0, done.stderr
     assert done.stdout
+    if shown := re.search(re.escape(block) + r"```\s+```text\n(.*?)```", MANUAL, re.DOTALL):
+        # A narrow terminal leaves columns out, so each word is sought after the one before.
+        printed = iter(done.stdout.decode().split())
+        assert [w for w in shown[1].split() if "─" not in w and w not in printed] == []
 
 
 def test_every_command_and_option_that_is_named_exists():
-    text = "\n".join(page.read_text() for page in PAGES)
-    calls = re.findall(r"(?:^|`|\$ |/)flare-monitor ([a-z][^`\n|>#]*)", text, re.MULTILINE)
+    calls = re.findall(r"(?:^|`|\$ |/)flare-monitor ([a-z][^`\n|>#]*)", MANUAL, re.MULTILINE)
     assert len(calls) > 20
     for call in calls:
         command, words = get_command(app), call.split()

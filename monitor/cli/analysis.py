@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from monitor.cli import options
-from monitor.errors import InputError
+from monitor.errors import InputError, NoPairsError
 from monitor.limits import FIRST_YEAR
 
 if TYPE_CHECKING:
@@ -215,7 +215,7 @@ def _scored(origin: options.Origin, wanted: options.Selection, days: "Days") -> 
             found = True
             yield history
     if not found:
-        raise InputError("no scored pairs match; `flare-monitor status` lists the series")
+        raise NoPairsError
 
 
 def _show(

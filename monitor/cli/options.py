@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from monitor.cli.terminal import warn
-from monitor.errors import InputError
+from monitor.errors import InputError, NoPairsError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -172,5 +172,5 @@ def load_pairs(origin: Origin, wanted: Selection, days: "Days") -> "pl.DataFrame
 
     frames = [history.plain_pairs(days) for history in origin.histories(wanted)]
     if not any(len(frame) for frame in frames):
-        raise InputError("no scored pairs match; `flare-monitor status` lists the series")
+        raise NoPairsError
     return pl.concat(frames)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from monitor.errors import InputError
+from monitor.errors import NoPairsError
 from monitor.pipeline.fleet import fleet_on
 from monitor.pipeline.history import History
 from monitor.pipeline.remedies import remedy_for
@@ -34,7 +34,7 @@ def render_report(
         if view.as_of:
             scored.append(Days.of(history.plain_pairs(days)["date"]))
     if not scored:
-        raise InputError("no scored pairs match; `flare-monitor status` lists the series")
+        raise NoPairsError
     period = Days(min(each.first for each in scored), max(each.last for each in scored))
     return render(
         "report.html",
