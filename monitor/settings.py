@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
+from datetime import timedelta
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,10 @@ class Settings(BaseSettings, Scoring):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         return env_settings, init_settings
+
+    def stale_after(self, model: str) -> timedelta:
+        own = self.models.get(model)
+        return timedelta((own and own.stale_after_days) or self.stale_after_days)
 
     @property
     def scoring(self) -> Scoring:

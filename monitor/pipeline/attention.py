@@ -1,4 +1,4 @@
-"""Who is notified, and which models are stale: the only judgements that depend on the clock."""
+"""Who is notified, and which models are stale. Unlike a verdict, these depend on the clock."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ class Attention:
 
     owner: str
     last_issued: datetime
+    retired: bool
     stale: bool
     notifies: bool
     notifying_series: frozenset[SeriesKey]
@@ -35,12 +36,14 @@ def attend(snapshot: Snapshot, settings: Settings, now: datetime) -> dict[str, A
     attention = {}
     for name, model in snapshot.models.items():
         own = settings.models.get(name, ModelSettings(notify=model.own))
-        due = model.last_issued + timedelta(own.stale_after_days or settings.stale_after_days)
+        due = model.last_issued + settings.stale_after(name)
         stale = now > due and not own.retired
         if all(view.key.scope == "region" for view in views[name]):
             stale = stale and regions_seen is not None and regions_seen > due.date()
         notifies = own.notify and not own.retired and now - model.last_issued < SILENT_AFTER
         recent = (v.key for v in views[name] if v.as_of and now.date() - v.as_of < SILENT_AFTER)
         series = frozenset(recent if notifies else ())
-        attention[name] = Attention(own.owner, model.last_issued, stale, notifies, series)
+        attention[name] = Attention(
+            own.owner, model.last_issued, own.retired, stale, notifies, series
+        )
     return attention

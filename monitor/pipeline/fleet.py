@@ -15,7 +15,7 @@ from monitor.pipeline.attention import SILENT_AFTER, attend
 from monitor.pipeline.snapshot import Snapshot
 from monitor.pipeline.views import HEADLINE_WINDOW, SeriesView, State
 from monitor.records import Event
-from monitor.settings import ModelSettings, Settings
+from monitor.settings import Settings
 
 STUCK_DAYS = 21  # as in the rule FlareModelStuck
 _FEW_FLARES = 10  # in a year
@@ -126,9 +126,9 @@ def fleet_now(snapshot: Snapshot, settings: Settings, now: datetime) -> Fleet:
     attention = attend(snapshot, settings, now)
 
     def entry(view: SeriesView) -> Entry:
-        if settings.models.get(view.key.model, ModelSettings()).retired:
-            return Entry(view, Standing.ENDED, "The model is retired.")
         model = attention[view.key.model]
+        if model.retired:
+            return Entry(view, Standing.ENDED, "The model is retired.")
         silent = model.last_issued.date() if model.stale else None
         return _entry(view, settings, now.date(), silent)
 
@@ -141,11 +141,9 @@ def fleet_on(views: Iterable[SeriesView], settings: Settings, day: date) -> Flee
 
 
 def _entry(view: SeriesView, settings: Settings, today: date, silent_since: date | None) -> Entry:
-    own = settings.models.get(view.key.model, ModelSettings())
     # A window is scored only after it has closed.
-    patience = timedelta(
-        own.stale_after_days or settings.stale_after_days, hours=Event.parse(view.key.event).hours
-    )
+    window = timedelta(hours=Event.parse(view.key.event).hours)
+    patience = settings.stale_after(view.key.model) + window
     silence = f"No forecast has arrived since {silent_since}." if silent_since else ""
     old = view.as_of and today - view.as_of > patience
     age = f"Nothing has been scored since {view.as_of}." if old else ""

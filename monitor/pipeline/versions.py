@@ -34,21 +34,21 @@ def store_forecasts(
     connection: Connection, offered: pl.DataFrame, grace: timedelta, now: datetime, summary: Summary
 ) -> Days | None:
     """`offered` has each row's `source` and `trust`. Returns the days that gained a version."""
-    offered = _last_of_each(offered, (*FORECAST_KEY, "hindsight"), _FORECAST_VALUES[:-1], summary)
+    offered = _last_of_each(offered, (*FORECAST_KEY, "hindsight"), tuple(VALUE_COLUMNS), summary)
     model, days = offered["model"][0], Days.of(offered["valid_from"])
     versions = with_timing(read_forecasts(connection, model, days), grace)
     offered = with_timing(_with_known_at(offered, versions, grace, now), grace)
 
-    too_early = pl.col("issued_lead") > MAX_LEAD_DAYS
-    summary.skipped[f"issued over {MAX_LEAD_DAYS} days ahead"] += len(offered.filter(too_early))
+    usable = offered.filter(pl.col("issued_lead") <= MAX_LEAD_DAYS)
+    summary.skipped[f"issued over {MAX_LEAD_DAYS} days ahead"] += len(offered) - len(usable)
 
-    added = _news(offered.filter(~too_early), versions)
+    added = _news(usable, versions)
     insert_frame(connection, tables.forecasts, added, received_at=now)
 
     corrected = added.filter(pl.col("timely") | _BY_OPERATOR, "issue_seen")
     summary.forecasts.update(
         new=len(added) - len(corrected),
-        unchanged=len(offered.filter(~too_early)) - len(added),
+        unchanged=len(usable) - len(added),
         corrected=len(corrected),
         late=len(added.filter(~pl.col("timely"))),
     )

@@ -15,10 +15,8 @@ from monitor.store.observations import delete_listed
 def withdraw_flares(connection: Connection, days: Days) -> int:
     """Imported tables no longer cover `days`, so other sources decide. Returns the flares gone."""
     start, end = (datetime.combine(day, time()) for day in (days.first, days.last + timedelta(1)))
-    change, scoring = (
-        delete_listed(connection, TABLE_SOURCE, start, end),
-        stored_scoring(connection),
-    )
+    change = delete_listed(connection, TABLE_SOURCE, start, end)
+    scoring = stored_scoring(connection)
     for model in read_models(connection):
         if reach := reaching_into(connection, model, Days(days.first, end.date())):
             update_model(connection, model, scoring.rules(model), reach)

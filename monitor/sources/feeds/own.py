@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 from pydantic import SecretStr
 
 from monitor.errors import InputError
-from monitor.records import ISES_SOURCE, TABLE_SOURCE, Batch, Trust
+from monitor.records import USERS_SOURCES, Batch, Trust
 from monitor.sources.feeds.feed import Feed, Haul
 from monitor.sources.files import read_content
 from monitor.sources.http import Client
@@ -18,7 +18,7 @@ _PLAIN_NAME = re.compile(r"[a-z]{1,13}(\.[a-z]+)?")  # such as probabilities.csv
 
 def refuse_observations(batch: Batch) -> Batch:
     """Whoever is judged must not supply the flares that every model is judged by."""
-    if batch.listings or batch.source not in (TABLE_SOURCE, ISES_SOURCE):
+    if batch.listings or batch.source not in USERS_SOURCES:
         raise InputError(
             "flares and providers' files are taken only by `flare-monitor import`, "
             "since they change the verdicts on other models"
