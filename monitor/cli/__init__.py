@@ -1,6 +1,7 @@
 """The command line. Commands import what they need themselves, so that `--help` is quick."""
 
 import gc
+import os
 import sys
 
 import typer
@@ -43,6 +44,8 @@ def _start() -> None:
 def main() -> None:
     # Rows pass through as many short-lived tuples, and searching those for cycles is wasted time.
     gc.set_threshold(50_000)
+    # The matrices are small, so numpy's helper threads would only spin while they wait for work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
     except MonitorError as error:

@@ -10,7 +10,6 @@ from sqlalchemy import Connection
 from monitor.engine.rescoring import differing_days, replace_windows, rows_within
 from monitor.pairing.blends import WEIGHTS, blends, consensus_windows, waiting_weights
 from monitor.pairing.contests import (
-    FORECAST_COLUMNS,
     LOOK_BACK,
     Contest,
     competes,
@@ -53,7 +52,7 @@ def read_forecasts_of(
     """The `issued_forecasts` that these series' days rest on, and their unscored rows."""
     spans = {each: Days(start - timedelta(LOOK_BACK)) for each, start in starts.items()}
     unscored = stored.read_days(connection, tables.unscored, spans)
-    pairs = stored.read_look_back(connection, spans, FORECAST_COLUMNS)
+    pairs = stored.read_look_back(connection, spans)
     return issued_forecasts(pairs, unscored), unscored
 
 
@@ -62,7 +61,7 @@ def derive(connection: Connection, rules_of: RulesOf, starts: Starts) -> Iterato
     members = contests(stored.series_ids(connection))
     name = consensus_name(read_models(connection))
     ids = [each for contest in starts for each in members.get(contest, ())]
-    ends = stored.scored_day_before(connection, dict.fromkeys(ids, ALL_TIME.last))
+    ends = stored.last_days(connection, tables.pairs, dict.fromkeys(ids, ALL_TIME.last))
 
     def size(contest: Contest) -> int:
         days = (

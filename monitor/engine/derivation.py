@@ -15,7 +15,7 @@ from monitor.store.forecasts import read_models
 from monitor.store.notes import read_notes
 
 # Raise this when a release pairs, counts or judges differently: stored databases then rebuild.
-VERSION = 2
+VERSION = 3
 
 _log = structlog.get_logger()
 

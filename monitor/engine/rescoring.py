@@ -14,8 +14,9 @@ from monitor.settings.scoring import Rules, RulesOf
 from monitor.store import series as stored
 from monitor.store import tables
 from monitor.store.series import Spans
-from monitor.verification.alerts.replay import EARLIER_COLUMNS, Replay, replay
-from monitor.verification.alerts.timeline import MEMORY
+from monitor.store.timeline import timeline_table
+from monitor.verification.alerts.daily import MEMORY, day_of
+from monitor.verification.alerts.replay import Replay, replay
 from monitor.verification.scores.histograms import Windows, count_series, difference
 from monitor.verification.scores.references import CLIMATOLOGY_DAYS, known_lag
 
@@ -58,7 +59,7 @@ def replace_windows(
         scored = differing_days(
             stored.read_days(connection, tables.pairs, own, PAIR_COLUMNS), pairs
         )
-        ends = stored.scored_day_before(connection, dict.fromkeys(scored, ALL_TIME.last))
+        ends = stored.last_days(connection, tables.pairs, dict.fromkeys(scored, ALL_TIME.last))
         sizes = {
             each: MEMORY + (max(ends.get(each, days.last), days.last) - days.first).days
             for each, days in scored.items()
@@ -84,24 +85,27 @@ def _rescore(
     rules = {each: rules_of(keys[each].model) for each in spans}
     starts = {each: days.first for each, days in spans.items()}
     onward = {each: Days(start) for each, start in starts.items()}
-    previous = stored.read_verdicts(connection, starts)
-    oldest = stored.scored_day_before(connection, starts, skip=MEMORY - 1)
+    # Each month's last verdict is stored, so a replay can begin with any month.
+    months = {each: start.replace(day=1) for each, start in starts.items()}
+    previous = stored.read_verdicts(connection, months)
 
     def look_back(each: int) -> Days:
+        verdicts_from = day_of(previous[each].look_back) if each in previous else months[each]
         climatology_from = starts[each] - timedelta(CLIMATOLOGY_DAYS + known_lag(keys[each]))
-        return Days(min(oldest.get(each, ALL_TIME.first), climatology_from), starts[each] - _DAY)
+        return Days(min(verdicts_from, climatology_from), starts[each] - _DAY)
 
-    before = {each: look_back(each) for each in previous}
-    earlier = stored.read_look_back(connection, before, EARLIER_COLUMNS)
+    before = {each: look_back(each) for each in spans}
+    earlier = stored.read_look_back(connection, before)
     replaced = stored.read_days(connection, tables.pairs, onward)
     kept = rows_within(replaced, spans, after=True).select(PAIR_COLUMNS)
     replays = {
-        each: Replay(keys[each], own.policy, own.mended, starts[each], previous.get(each))
+        each: Replay(keys[each], own.policy, own.mended, months[each], previous.get(each))
         for each, own in rules.items()
     }
-    scored, timeline = replay(pl.concat([fresh, kept]).sort(PAIR_ORDER), replays, earlier)
+    pairs = pl.concat([fresh, kept]).sort(PAIR_ORDER)
+    scored, milestones = replay(pairs, replays, earlier, only_milestones=True)
 
-    unchanged_ends = {each: verdict.date for each, verdict in previous.items()}
+    unchanged_ends = {each: d.last for each, d in spans_by(earlier, "series_id", "date").items()}
     old, new = (windows_of(rows, rules, unchanged_ends) for rows in (replaced, scored))
     crossed = _crossed_by_an_edge(connection, old, new, starts)
     gains = difference(
@@ -110,7 +114,8 @@ def _rescore(
     )
     stored.add_to_histograms(connection, gains)
     stored.replace_days(connection, tables.pairs, onward, scored)
-    stored.replace_verdicts(connection, onward, timeline)
+    replayed = {each: Days(month) for each, month in months.items()}
+    stored.replace_days(connection, timeline_table, replayed, milestones)
 
 
 def windows_of(

@@ -37,7 +37,10 @@ Wanted = Callable[[SeriesKey], bool]
 
 @dataclass(frozen=True)
 class History:
-    """Each frame is in order of date, with the columns of the table of its name."""
+    """Each frame is in order of date, with the columns of the table of its name.
+
+    The timeline has a verdict for every scored day.
+    """
 
     key: SeriesKey
     rules: Rules
@@ -117,6 +120,11 @@ class History:
         return bool(len(_during(self.pairs, days)) or len(_during(self.unscored, days)))
 
 
+def replays_of(keys: Mapping[int, SeriesKey], rules_of: RulesOf) -> dict[int, Replay]:
+    rules = {each: rules_of(key.model) for each, key in keys.items()}
+    return {each: Replay(keys[each], own.policy, own.mended) for each, own in rules.items()}
+
+
 def histories_of(
     keys: Mapping[int, SeriesKey], rules_of: RulesOf, *frames: pl.DataFrame
 ) -> Iterator[History]:
@@ -154,10 +162,7 @@ def review(
     sizes = dict(pairs["series_id"].value_counts().rows())
     for chunk in in_chunks({key: sizes.get(ids[key], 0) for key in ids if wanted(key)}):
         keys = {ids[key]: key for key in chunk}
-        replays = {
-            each: Replay(key, rules[key.model].policy, rules[key.model].mended)
-            for each, key in keys.items()
-        }
+        replays = replays_of(keys, rules.__getitem__)
         scored, timeline = replay(pairs.filter(pl.col("series_id").is_in(list(keys))), replays)
         yield from histories_of(keys, rules.__getitem__, scored, timeline, unscored, shifts)
 

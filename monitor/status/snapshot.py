@@ -1,6 +1,7 @@
 """Reads how the stored series are doing. A snapshot never changes, so any thread may use it."""
 
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -11,15 +12,15 @@ from monitor.records.chunks import in_chunks
 from monitor.records.days import ALL_TIME
 from monitor.records.series import EVERY_SERIES, SeriesKey
 from monitor.settings.scoring import RulesOf
-from monitor.status.history import History, Wanted, histories_of
+from monitor.status.history import History, Wanted, histories_of, replays_of
 from monitor.status.views import SeriesView, Shift, worst_first
 from monitor.store import series as stored
 from monitor.store import tables
 from monitor.store.forecasts import Model, read_models
 from monitor.store.notes import stored_notes
 from monitor.store.shifts import read_shift_spans
-from monitor.store.timeline import timeline_table
 from monitor.verification.alerts.daily import Daily
+from monitor.verification.alerts.replay import timelines
 from monitor.verification.scores.histograms import split_histograms
 
 _HISTORIES_AT_ONCE = 10  # few, since each may hold decades
@@ -60,14 +61,15 @@ def _read_views(
     connection: Connection, keys: Mapping[int, SeriesKey], rules_of: RulesOf, confidence: float
 ) -> Iterator[SeriesView]:
     histograms = split_histograms(stored.read_histograms(connection, keys))
-    verdicts = stored.read_verdicts(connection, dict.fromkeys(keys, ALL_TIME.last))
+    ever = dict.fromkeys(keys, ALL_TIME.last)
+    verdicts = stored.read_verdicts(connection, ever)
     turns, unscored = (
         stored.read_turns(connection, keys),
         stored.summarise_unscored(connection, keys),
     )
-    newest_pairs = stored.read_last_days(connection, tables.pairs, keys)
+    newest_pairs = stored.read_last_days(connection, tables.pairs, ever)
     issues = dict(newest_pairs.group_by("series_id").agg(pl.max("issued_at")).rows())
-    newest_shifts = stored.read_last_days(connection, tables.shifts, keys)
+    newest_shifts = stored.read_last_days(connection, tables.shifts, ever)
     shifts = {each: Shift(*rest) for each, *rest in newest_shifts.rows()}
     shift_spans = read_shift_spans(connection, shifts)
     views = {
@@ -92,15 +94,10 @@ def _with_advised_pairs(
     connection: Connection, views: Mapping[int, SeriesView]
 ) -> Iterator[SeriesView]:
     spans = {each: days for each, view in views.items() if (days := view.days_to_read)}
-    names = ("series_id", "date", "tick", "outcome")
-    rows = stored.read_look_back(connection, spans, names)
-    ids, *columns = (rows[name].cast(pl.Int64).to_numpy() for name in names)
+    pairs = Daily.of_each(stored.read_look_back(connection, spans), spans)
     for each, view in views.items():
-        own = slice(*ids.searchsorted([each, each + 1]))
-        pairs = Daily(
-            *(column[own].copy() for column in columns)
-        )  # copied, or one slice would keep every series' rows in memory
-        yield replace(view, advised_pairs=pairs) if each in spans else view
+        # They are copied, or one series' slice would keep the rows of them all in memory.
+        yield replace(view, advised_pairs=deepcopy(pairs[each])) if each in spans else view
 
 
 def read_histories(connection: Connection, wanted: Wanted = EVERY_SERIES) -> Iterator[History]:
@@ -109,9 +106,10 @@ def read_histories(connection: Connection, wanted: Wanted = EVERY_SERIES) -> Ite
     found = [(each, key) for key, each in stored.series_ids(connection).items() if wanted(key)]
     for at in range(0, len(found), _HISTORIES_AT_ONCE):
         keys = dict(found[at : at + _HISTORIES_AT_ONCE])
-        frames = (
+        pairs, unscored, shifts = (
             stored.read_days(connection, table, dict.fromkeys(keys, ALL_TIME))
-            for table in (tables.pairs, timeline_table, tables.unscored, tables.shifts)
+            for table in (tables.pairs, tables.unscored, tables.shifts)
         )
-        for history in histories_of(keys, rules_of, *frames):
+        timeline = timelines(pairs, replays_of(keys, rules_of))
+        for history in histories_of(keys, rules_of, pairs, timeline, unscored, shifts):
             yield replace(history, notes=notes_of(history.key))

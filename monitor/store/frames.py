@@ -1,7 +1,7 @@
 """Moves polars frames in and out of tables, for many series or models in one statement."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from functools import cache
 from typing import Any, TypeVar
@@ -78,7 +78,8 @@ def read_frame(connection: Connection, query: Select[*tuple[Any, ...]]) -> pl.Da
     with connection.execute(query) as result:
         try:
             while rows := result.cursor.fetchmany(_CHUNK_ROWS):
-                chunks.append(pl.DataFrame(rows, schema=stored, orient="row"))
+                columns = map(pl.Series, stored, zip(*rows, strict=True), stored.dtypes())
+                chunks.append(pl.DataFrame(list(columns)))
         except connection.dialect.loaded_dbapi.Error as error:
             raise DBAPIError(None, None, error) from error
     if not chunks:
@@ -91,18 +92,21 @@ def read_frame(connection: Connection, query: Select[*tuple[Any, ...]]) -> pl.Da
 
 
 def read_packed(
-    connection: Connection, table: Table, columns: Sequence[str], where: ColumnElement[bool]
+    connection: Connection,
+    table: Table,
+    where: ColumnElement[bool],
+    values: Mapping[str, ColumnElement[Any]],
 ) -> pl.DataFrame:
-    """Columns of whole numbers and dates that are never null, in the order of the table's key.
+    """`series_id` with whole numbers and dates that are never null, in no order.
 
     Each series' values come as one text for each column, which takes a third of the time of rows.
     """
-    values = [name for name in columns if name != "series_id"]
-    texts = (func.aggregate_strings(cast(table.c[name], Text), ",").label(name) for name in values)
+    texts = (func.aggregate_strings(cast(v, Text), ",").label(name) for name, v in values.items())
     query = select(table.c.series_id, *texts).where(where).group_by(table.c.series_id)
-    rows = read_frame(connection, query).with_columns(pl.col(values).str.split(",")).explode(values)
-    rows = rows.with_columns(_converted(pl.col(n), table.c[n].type.python_type) for n in values)
-    return rows.sort(column.name for column in table.primary_key if column.name in columns)
+    rows = read_frame(connection, query).with_columns(pl.col(*values).str.split(","))
+    return rows.explode(*values).with_columns(
+        _converted(pl.col(name), value.type.python_type) for name, value in values.items()
+    )
 
 
 def _converted(column: pl.Expr, kind: type) -> pl.Expr:

@@ -4,10 +4,22 @@ import random
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date
-from typing import Any, NamedTuple
+from functools import reduce
+from operator import add
+from typing import NamedTuple
 
 import polars as pl
-from sqlalchemy import ColumnElement, Connection, Table, case, exists, func, select, tuple_
+from sqlalchemy import (
+    BigInteger,
+    Connection,
+    Table,
+    case,
+    exists,
+    func,
+    literal,
+    select,
+    tuple_,
+)
 
 from monitor.pairing.series_rows import Unscored
 from monitor.records.chunks import keys_by_value
@@ -33,6 +45,13 @@ _DERIVED = (
     *(tables.pairs, tables.unscored, tables.shifts, tables.weights),
     *(tables.histograms, timeline_table),
 )
+# Where each column lies in a packed pair: its unit, and the number of values that it has room for.
+_PLACES = {
+    "opens": (1 << 52, 1 << 11),
+    "region": (1 << 21, 1 << 31),
+    "tick": (2, 1 << 20),
+    "outcome": (1, 2),
+}
 _draw = random.SystemRandom()
 
 
@@ -42,7 +61,7 @@ class Series(NamedTuple):
 
 
 def read_series(connection: Connection) -> dict[SeriesKey, Series]:
-    rows = connection.execute(select(tables.series))
+    rows = connection.execute(select(tables.series)).all()
     return dict(sorted((SeriesKey(*row[1:5]), Series(row.id, row.revision)) for row in rows))
 
 
@@ -86,12 +105,19 @@ def read_days(
     return read_frame(connection, query).sort(order)
 
 
-def read_look_back(connection: Connection, spans: Spans, columns: Sequence[str]) -> pl.DataFrame:
-    """What `read_days` gives of the pairs, but sooner, for columns that suit `read_packed`."""
-    pairs = tables.pairs
+def read_look_back(connection: Connection, spans: Spans) -> pl.DataFrame:
+    """The dates and whole numbers of the pairs, as `read_days` would give them, but far sooner."""
+    pairs, c = tables.pairs, tables.pairs.c
     if not spans:
-        return no_rows(pairs.c[*columns])
-    return read_packed(connection, pairs, columns, within(pairs.c.series_id, pairs.c.date, spans))
+        return no_rows(c["series_id", "date", *_PLACES])
+    # Writing a number out is the slow part, so each pair's four are sent as one.
+    number = reduce(
+        add, (c[name] * literal(unit, BigInteger) for name, (unit, _) in _PLACES.items())
+    )
+    where = within(c.series_id, c.date, spans)
+    rows = read_packed(connection, pairs, where, {"date": c.date, "number": number})
+    numbers = {name: pl.col("number") // unit % size for name, (unit, size) in _PLACES.items()}
+    return rows.sort("series_id", "date", "number").select("series_id", "date", **numbers)
 
 
 def replace_days(connection: Connection, table: Table, spans: Spans, rows: pl.DataFrame) -> None:
@@ -100,36 +126,32 @@ def replace_days(connection: Connection, table: Table, spans: Spans, rows: pl.Da
         insert_frame(connection, table, rows)
 
 
-def replace_verdicts(connection: Connection, spans: Spans, verdicts: pl.DataFrame) -> None:
-    """Days without an alert go in apart, so that their many empty columns need not be sent."""
-    replace_days(connection, timeline_table, spans, verdicts.filter(~pl.col("unreliable")))
-    insert_frame(connection, timeline_table, verdicts.filter("unreliable"))
-
-
-def scored_day_before(
-    connection: Connection, before: Mapping[int, date], skip: int = 0
-) -> dict[int, date]:
-    """Each series' last scored day before its own day, or the one `skip` further back."""
+def last_days(connection: Connection, table: Table, before: Mapping[int, date]) -> dict[int, date]:
+    """Each series' last day in the table before its own day."""
     if not before:
         return {}
-    query = select(tables.series.c.id, _day_before(before, skip))
-    rows = connection.execute(query.where(tables.series.c.id.in_(before)))
-    return {series_id: day for series_id, day in rows if day}
+    series_id, c = tables.series.c.id, table.c
+    branches = [(series_id.in_(ids), day) for day, ids in keys_by_value(before).items()]
+    limit = case(*branches) if len(branches) > 1 else branches[0][1]
+    last = select(func.max(c.date)).where(c.series_id == series_id, c.date < limit)
+    rows = connection.execute(
+        select(series_id, last.scalar_subquery()).where(series_id.in_(before))
+    )
+    return {each: day for each, day in rows.all() if day}
+
+
+def read_last_days(
+    connection: Connection, table: Table, before: Mapping[int, date]
+) -> pl.DataFrame:
+    """The rows of those days."""
+    days = last_days(connection, table, before)
+    return read_days(connection, table, {each: Days(day, day) for each, day in days.items()})
 
 
 def read_verdicts(connection: Connection, before: Mapping[int, date]) -> dict[int, Verdict]:
-    """Each series' last verdict before its own day."""
-    days = {each: Days(day, day) for each, day in scored_day_before(connection, before).items()}
-    rows = read_days(connection, timeline_table, days).rows(named=True)
+    """Each series' last milestone before its own day."""
+    rows = read_last_days(connection, timeline_table, before).rows(named=True)
     return {row.pop("series_id"): Verdict(**row) for row in rows}
-
-
-def _day_before(before: Mapping[int, date], skip: int) -> ColumnElement[Any]:
-    series_id, pairs = tables.series.c.id, tables.pairs.c
-    branches = [(series_id.in_(ids), day) for day, ids in keys_by_value(before).items()]
-    limit = case(*branches) if len(branches) > 1 else branches[0][1]
-    days = select(pairs.date).where(pairs.series_id == series_id, pairs.date < limit).distinct()
-    return days.order_by(pairs.date.desc()).offset(skip).limit(1).scalar_subquery()
 
 
 def read_turns(connection: Connection, ids: Collection[int]) -> dict[int, list[Verdict]]:
@@ -143,14 +165,6 @@ def read_turns(connection: Connection, ids: Collection[int]) -> dict[int, list[V
         series_id = row.pop("series_id")
         turns[series_id].append(Verdict(**row))
     return turns
-
-
-def read_last_days(connection: Connection, table: Table, ids: Collection[int]) -> pl.DataFrame:
-    """Each series' rows of its newest day in the table."""
-    series_id = tables.series.c.id
-    newest = select(func.max(table.c.date)).where(table.c.series_id == series_id).scalar_subquery()
-    days = connection.execute(select(series_id, newest).where(series_id.in_(ids)))
-    return read_days(connection, table, {each: Days(day, day) for each, day in days if day})
 
 
 def summarise_unscored(
@@ -173,7 +187,9 @@ def summarise_unscored(
 
 def read_histograms(connection: Connection, ids: Collection[int]) -> pl.DataFrame:
     table = tables.histograms
-    return read_packed(connection, table, table.c.keys(), table.c.series_id.in_(ids))
+    values = {name: column for name, column in table.c.items() if name != "series_id"}
+    cells = read_packed(connection, table, table.c.series_id.in_(ids), values)
+    return cells.sort(table.primary_key.columns.keys())
 
 
 def add_to_histograms(connection: Connection, gains: pl.DataFrame) -> None:

@@ -1,4 +1,7 @@
-"""The table of verdicts: a row for each series and scored day."""
+"""The table of each series' milestones: the verdicts that turned an alert, and each month's last.
+
+The verdicts between them are quicker to work out again from the pairs than to read.
+"""
 
 from sqlalchemy import BigInteger, Boolean, Column, Date, Double, Index, Integer, Table, text
 
@@ -50,6 +53,7 @@ timeline_table = Table(
     required("carried_excess_squares", BigInteger),
     required("carried_shortfall_squares", BigInteger),
     Column("memory", BigInteger),
+    Column("look_back", BigInteger),
     required("stuck_days", Integer),
     required("turned", Boolean),  # an alert began or ended on this day
     Index(

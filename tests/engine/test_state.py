@@ -9,6 +9,7 @@ from sqlalchemy import event, update
 
 from monitor.engine import derivation
 from monitor.records.batches import Batch
+from monitor.records.days import ALL_TIME
 from monitor.records.errors import InputError
 from monitor.status.snapshot import take_snapshot
 from monitor.status.standing import Standing
@@ -209,6 +210,25 @@ def test_the_consensus_does_not_count_towards_the_limit_of_series(sqlite_databas
     monkeypatch.setattr("monitor.records.limits.MAX_SERIES", 3)
     store(sqlite_database, *(given(simulated_pairs(0, 5, model=name)) for name in "abc"))
     assert len(snapshot_of(sqlite_database).series) == 4
+
+
+def test_the_packed_look_back_holds_the_extremes_of_every_column(database):
+    windows = [
+        forecast(0, probability, hour=hour, region=region, event="M1+/6h")
+        for probability, hour in ((0.0, 0), (1.0, 23.99))
+        for region in (0, 1, 10_000)
+    ]
+    store(database, forecasts(*windows), listing(at(0), at(2), flare(1, 1, region=10_000)))
+    with database.read() as connection:
+        spans = dict.fromkeys(series.series_ids(connection).values(), ALL_TIME)
+        packed = series.read_look_back(connection, spans)
+        assert packed.equals(series.read_days(connection, tables.pairs, spans, packed.columns))
+    assert packed.max().select("opens", "region", "tick", "outcome").row(0) == (
+        1439,
+        10_000,
+        10**6,
+        1,
+    )
 
 
 def test_finding_the_episodes_takes_no_longer_with_more_days(sqlite_database):

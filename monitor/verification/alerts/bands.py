@@ -44,12 +44,12 @@ class Drift(NamedTuple):
 
 
 def examine(
-    daily: Daily, begin: int, alert_days: AlertDays, inflation: Floats, tolerance: float
+    daily: Daily, judged: Ints, alert_days: AlertDays, inflation: Floats, tolerance: float
 ) -> tuple[Band, Drift]:
-    """An entry for each scored day from `begin` on, which is empty while there is no alert."""
+    """An entry for each of the `judged` days, which is empty while there is no alert."""
     bands = np.zeros((len(Band._fields), len(inflation)), dtype=np.int64)
     drifts = np.full((len(Drift._fields), len(inflation)), np.nan)
-    for days, counts in _spans(daily, begin, alert_days):
+    for days, counts in _spans(daily, judged, alert_days):
         below = _totals_below(counts)
         drift = _drift(counts, below, inflation[days], tolerance)
         band = _worst(counts, below, drift.side)
@@ -58,20 +58,20 @@ def examine(
     return Band(*bands), Drift(*drifts)
 
 
-def _spans(daily: Daily, begin: int, alert_days: AlertDays) -> Iterator[tuple[Ints, Counts]]:
+def _spans(daily: Daily, judged: Ints, alert_days: AlertDays) -> Iterator[tuple[Ints, Counts]]:
     """The days on which an alert is on, a block at a time, with the pairs that count on each."""
     on = np.flatnonzero(alert_days.unreliable)
     if not len(on):
         return
-    day_of_pair = daily.spread(np.arange(len(daily.days)) - begin)
-    firsts = alert_days.first[on]
-    moved_on = firsts[1:] > np.maximum(firsts[:-1], begin + on[1:] + 1 - WINDOW)
-    breaks = np.flatnonzero(moved_on | (on[1:] - on[:-1] > 1)) + 1
-    for days in (on[at:end] for at, end in pairwise([0, *breaks, len(on)])):
-        rows = slice(daily.edges[alert_days.first[days[0]]], daily.edges[begin + days[-1] + 1])
-        pairs, done = (day_of_pair[rows], daily.ticks[rows], daily.outcomes[rows]), 0
-        for counts in rolling_counts(*pairs, WINDOW, days):
-            yield days[done : done + len(counts.pairs)], counts
+    day_of_pair = daily.spread(np.arange(len(daily.days)))
+    days, firsts = judged[on], alert_days.first[on]
+    moved_on = firsts[1:] > np.maximum(firsts[:-1], days[1:] + 1 - WINDOW)
+    breaks = np.flatnonzero(moved_on | (days[1:] - days[:-1] > 1)) + 1
+    for at, end in pairwise([0, *breaks, len(on)]):
+        rows = slice(daily.edges[firsts[at]], daily.edges[days[end - 1] + 1])
+        pairs, done = (day_of_pair[rows], daily.ticks[rows], daily.outcomes[rows]), at
+        for counts in rolling_counts(*pairs, WINDOW, days[at:end]):
+            yield on[done : done + len(counts.pairs)], counts
             done += len(counts.pairs)
 
 

@@ -8,9 +8,9 @@ and neighbouring days are compared with days far apart, which cancels any steady
 
 import numpy as np
 
-from monitor.verification.alerts.daily import MEMORY, WINDOW, Daily, trailing
+from monitor.verification.alerts.daily import MEMORY, WINDOW, Daily
 from monitor.verification.alerts.evidence import shift
-from monitor.verification.scores.counts import TICKS, Floats, Ints
+from monitor.verification.scores.counts import TICKS, Bools, Floats, Ints
 
 _FAR = (6, 12, 18, 24)  # scored days apart at which surprises count as unrelated
 _BIAS_DAYS = 90  # scored days whose bias corrects a day's probabilities
@@ -30,11 +30,15 @@ _TAIL_WEIGHT = 1.2
 _MAX_CORRELATION = 0.95
 
 
-def inflation(daily: Daily) -> Floats:
-    """The variance of a count of events over its binomial variance, as known on each day."""
+def inflation(daily: Daily, days: Ints) -> Floats:
+    """The variance of a count of events over its binomial variance, as known on these days."""
     surprises = daily.outcomes * _UNIT - (_corrected(daily) * _UNIT).astype(np.int64)
-    caution = 1 + _CAUTION * np.maximum(1 - np.arange(len(daily.days)) / WINDOW, 0)
-    return _across_days(daily.sums(surprises)) * _within_days(daily, surprises) * caution
+    age = np.arange(len(daily.days)) - daily.origins
+    # The first days are left out: they have no far days to be compared with, and show no bias yet.
+    counted = age >= max(_FAR)
+    across = _across_days(daily, daily.sums(surprises), counted, days)
+    caution = 1 + _CAUTION * np.maximum(1 - age[days] / WINDOW, 0)
+    return np.asarray(across * _within_days(daily, surprises, counted, days) * caution)
 
 
 def _corrected(daily: Daily) -> Floats:
@@ -45,22 +49,21 @@ def _corrected(daily: Daily) -> Floats:
     ticks, flared = daily.ticks, daily.outcomes
     errors = np.array([ticks * (1 - flared), (TICKS - ticks) * flared])
     high = ticks > TICKS // 2
-    each_day = daily.sums(np.concatenate([errors * high, errors * ~high]))
-    before = daily.spread(trailing(each_day, _BIAS_DAYS + 1) - trailing(each_day, _RUN_DAYS + 1))
+    errors = np.concatenate([errors * high, errors * ~high])
+    before = daily.preceding(errors, _BIAS_DAYS, skip=_RUN_DAYS)
     # One whole error of each kind is added, so that a few days correct little.
     excess, shortfall = np.where(high, before[:2], before[2:]) + TICKS
     return shift(ticks / TICKS, shortfall / excess)
 
 
-def _across_days(surprise: Ints) -> Floats:
-    # The first days are left out, as they have no far days to be compared with.
-    skip, lags = max(_FAR), (1, 2, *_FAR)
+def _across_days(daily: Daily, surprise: Ints, counted: Bools, days: Ints) -> Floats:
+    lags = (1, 2, *_FAR)
     steps = np.zeros((len(lags), len(surprise)), dtype=np.int64)
     for step, lag in zip(steps, lags, strict=True):
-        step[skip:] = surprise[skip:] - surprise[skip - lag : -lag]
+        np.subtract(surprise[lag:], surprise[:-lag], out=step[lag:])
     steps *= steps
     steps[2] = steps[2:].sum(axis=0)
-    next_day, day_after, far = _recent(steps[:3]) / 2
+    next_day, day_after, far = _recent(daily, steps[:3] * counted, days) / 2
 
     variance = far / len(_FAR) + _PRIOR
     first = 1 - (next_day + _PRIOR * (1 - _USUAL_NEXT_DAY)) / variance
@@ -70,19 +73,18 @@ def _across_days(surprise: Ints) -> Floats:
     return np.asarray(np.maximum(1 + 2 * _TAIL_WEIGHT * (first + second / (1 - first)), 1))
 
 
-def _within_days(daily: Daily, surprises: Ints) -> Floats | float:
+def _within_days(daily: Daily, surprises: Ints, counted: Bools, days: Ints) -> Floats | float:
     """The variance of a day's total over the sum of its pairs' variances."""
     pairs = daily.pairs
     if len(pairs) == len(surprises):
         return 1.0
     squares = np.array([daily.sums(surprises) ** 2, daily.sums(surprises**2)])
-    squares[:, : max(_FAR)] = 0  # too few days came before these to show a bias
-    together, apart = _recent(squares)
-    others = trailing(pairs * (pairs - 1), _DAYS) / trailing(pairs, _DAYS)
-    usual = 1 + _USUAL_SAME_DAY * others
+    together, apart = _recent(daily, squares * counted, days)
+    couples, singles = daily.trailing(np.array([pairs * (pairs - 1), pairs]), _DAYS, days)
+    usual = 1 + _USUAL_SAME_DAY * (couples / singles)
     shared = (together + _PRIOR * usual) / (apart + _PRIOR) - 1
     return np.asarray(1 + _TAIL_WEIGHT * np.maximum(shared, 0))
 
 
-def _recent(squares: Ints) -> Floats:
-    return trailing(squares, _DAYS) / _UNIT**2
+def _recent(daily: Daily, squares: Ints, days: Ints) -> Floats:
+    return daily.trailing(squares, _DAYS, days) / _UNIT**2

@@ -1,7 +1,8 @@
-"""One series' pairs, grouped into scored days."""
+"""Pairs, grouped into scored days."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from monitor.verification.scores.counts import Bools, Floats, Ints
+from monitor.verification.scores.counts import DAYS_APART, Bools, Floats, Ints
 
 WINDOW = 365  # scored days over which evidence may gather
 MEMORY = 2 * WINDOW  # scored days that a verdict looks back on
@@ -21,7 +22,10 @@ _EPOCH = date(1970, 1, 1)
 
 @dataclass(frozen=True)
 class Daily:
-    """`dates` (days since 1970), `ticks` and `outcomes` hold one entry a pair, in order of date."""
+    """`dates` (days since 1970), `ticks` and `outcomes` hold one entry a pair, in order of date.
+
+    Pairs whose dates have been put DAYS_APART are never counted together.
+    """
 
     dates: Ints
     ticks: Ints
@@ -31,6 +35,16 @@ class Daily:
     def of(cls, pairs: pl.DataFrame) -> Self:
         columns = (pairs[name].cast(pl.Int64).to_numpy() for name in ("date", "tick", "outcome"))
         return cls(*columns)
+
+    @classmethod
+    def of_each(cls, pairs: pl.DataFrame, ids: Iterable[int]) -> dict[int, Self]:
+        """From pairs in order of `series_id` and date."""
+        whole, owners = cls.of(pairs), pairs["series_id"].to_numpy()
+        rows = {each: slice(*owners.searchsorted([each, each + 1])) for each in ids}
+        return {each: whole.part(own) for each, own in rows.items()}
+
+    def part(self, rows: slice) -> Self:
+        return type(self)(self.dates[rows], self.ticks[rows], self.outcomes[rows])
 
     @cached_property
     def edges(self) -> Ints:
@@ -53,34 +67,51 @@ class Daily:
 
     def running(self, values: Ints) -> Ints:
         """Rows of values that every pair has, totalled: column i is of the scored days before i."""
-        totals = np.zeros((len(values), len(self.days) + 1), dtype=np.int64)
-        self.sums(values).cumsum(axis=1, out=totals[:, 1:])
-        return totals
+        return _running(self.sums(values))
 
     def spread(self, values: NDArray[Any]) -> NDArray[Any]:
         """A value that every scored day has, repeated for each of its pairs."""
         return values if len(self.days) == len(self.dates) else values.repeat(self.pairs, axis=-1)
 
     @cached_property
+    def origins(self) -> Ints:
+        """For each scored day, the first of those that it may be counted with."""
+        return self._last_resumption(DAYS_APART // 2)
+
+    @cached_property
     def record_starts(self) -> Ints:
         """For each scored day, the last fresh start: the first day, or the end of a silence."""
-        starts = np.arange(len(self.days))
-        starts[1:] *= self.days[1:] - self.days[:-1] - 1 > MAX_SILENCE
-        return np.maximum.accumulate(starts)
+        return self._last_resumption(MAX_SILENCE)
+
+    def _last_resumption(self, silence: int) -> Ints:
+        starts = np.append(0, np.flatnonzero(np.diff(self.days) - 1 > silence) + 1)
+        return starts.repeat(np.diff(starts, append=len(self.days)))
+
+    def trailing(self, values: Ints, length: int, days: Ints) -> Ints:
+        """Rows of values that every scored day has: their totals over `length` up to `days`."""
+        totals = _running(values)
+        return totals.take(days + 1, axis=1) - self._back(totals, length - 1, days)
+
+    def preceding(self, values: Ints, length: int, skip: int = 0) -> Ints:
+        """Rows of values that every pair has: their totals over the `length` scored days before
+        each pair's own, but for the `skip` latest."""
+        totals, days = self.running(values), np.arange(len(self.days))
+        latest = self._back(totals, skip, days) if skip else totals[:, :-1]
+        return self.spread(latest - self._back(totals, length, days))
+
+    def _back(self, totals: Ints, length: int, days: Ints) -> Ints:
+        return totals.take(np.maximum(days - length, self.origins[days]), axis=1)
 
     @cached_property
     def past_rate(self) -> Floats:
         """For each pair, the base rate of the WINDOW scored days before its own."""
-        each_day = np.array([self.sums(self.outcomes), self.pairs])
-        events, pairs = trailing(each_day, WINDOW + 1) - each_day
-        return self.spread((events + 1) / (pairs + 2))
+        events, pairs = self.preceding(np.array([self.outcomes, np.ones_like(self.ticks)]), WINDOW)
+        return np.asarray((events + 1) / (pairs + 2))
 
-    @cached_property
-    def enough_data(self) -> Bools:
-        """Whether the past year holds MIN_DAYS scored days since the last fresh start."""
-        day = np.arange(len(self.days))
-        year_ago = np.searchsorted(self.days, self.days - YEAR, side="right")
-        return np.asarray(day + 1 - np.maximum(self.record_starts, year_ago) >= MIN_DAYS)
+    def enough_data(self, days: Ints) -> Bools:
+        """Whether the year up to each holds MIN_DAYS scored days since the last fresh start."""
+        year_ago = np.searchsorted(self.days, self.days[days] - YEAR, side="right")
+        return np.asarray(days + 1 - np.maximum(self.record_starts[days], year_ago) >= MIN_DAYS)
 
 
 def day_number(day: date) -> int:
@@ -88,19 +119,11 @@ def day_number(day: date) -> int:
     return (day - _EPOCH).days
 
 
-def trailing(values: Ints, length: int) -> Ints:
-    """The total of each entry and those before it, `length` in all.
+def day_of(number: int) -> date:
+    return _EPOCH + timedelta(number)
 
-    >>> trailing(np.array([1, 2, 3, 4]), 2).tolist()
-    [1, 3, 5, 7]
-    """
-    totals = values.cumsum(axis=-1)
-    totals[..., length:] = totals[..., length:] - totals[..., :-length]
+
+def _running(values: Ints) -> Ints:
+    totals = np.zeros((len(values), values.shape[1] + 1), dtype=np.int64)
+    values.cumsum(axis=1, out=totals[:, 1:])
     return totals
-
-
-def latch(fires: Bools, ends: Bools, on: bool) -> Bools:
-    """On from a day that fires until a day that ends; `on` is the state before the first day."""
-    day = np.arange(2, len(fires) + 2)
-    fired = np.maximum.accumulate(np.where(fires, day, on))
-    return np.asarray(fired > np.maximum.accumulate(np.where(ends, day, 0)))

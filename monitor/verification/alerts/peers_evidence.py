@@ -1,6 +1,5 @@
 """Each day's evidence, within one block of days, that a series has left its usual place."""
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +49,7 @@ def weigh(ticks: Ints, models: Ints, afresh: Bools, wanted: Bools) -> Evidence:
 
     The columns are LEAD_IN days and then the block. The rows are in order of model.
     """
-    log_odds = _log_odds()[ticks]
+    log_odds = _log_odds(ticks)
     by_model, model = _by_model(Forecasts(log_odds, ticks >= 0), models)
     ticks, log_odds, model, afresh = ticks[wanted], log_odds[wanted], model[wanted], afresh[wanted]
     issued, graded = ticks >= 0, (ticks > 0) & (ticks < TICKS)
@@ -84,11 +83,10 @@ def weigh(ticks: Ints, models: Ints, afresh: Bools, wanted: Bools) -> Evidence:
     )
 
 
-@cache
-def _log_odds() -> Floats:
-    """The log-odds of every tick, and then a 0 that is found at -1, for no forecast."""
-    p = np.clip(np.arange(TICKS + 1) / TICKS, _END_OF_SCALE, 1 - _END_OF_SCALE)
-    return np.append(np.rint(np.log(p / (1 - p)) * UNIT), 0)
+def _log_odds(ticks: Ints) -> Floats:
+    """It is 0 where there is no forecast."""
+    p = np.clip(ticks / TICKS, _END_OF_SCALE, 1 - _END_OF_SCALE)
+    return np.where(ticks >= 0, np.rint(np.log(p / (1 - p)) * UNIT), 0)
 
 
 def _by_model(series: Forecasts, models: Ints) -> tuple[Forecasts, Ints]:

@@ -7,7 +7,8 @@ rotation, and a series has skill when the two departures go together.
 
 import numpy as np
 
-from monitor.verification.alerts.daily import WINDOW, Daily, latch
+from monitor.verification.alerts.daily import WINDOW, Daily
+from monitor.verification.alerts.stretches import Stretches
 from monitor.verification.scores.counts import TICKS, Bools, Floats, Ints
 
 _ROTATION, _QUARTER = 27, 90  # scored days
@@ -17,16 +18,16 @@ _TRIFLE = 0.15  # departures smaller than this, in log-odds, count for little
 _UNIT = 1 << 36  # products are whole numbers of 1/_UNIT, so that their sums are exact
 
 
-def skilled(daily: Daily, begin: int, inflation: Floats, was_skilled: bool) -> Bools:
-    """For each scored day from `begin` on. The last year or the last quarter may show skill."""
-    day = np.arange(begin, len(daily.days))
-    first = np.maximum(day + 1 - np.array([[WINDOW], [_QUARTER]]), daily.record_starts[begin:])
+def skilled(stretches: Stretches, inflation: Floats) -> Bools:
+    """For each judged day. The last year or the last quarter may show skill."""
+    daily, day = stretches.daily, stretches.judged
+    first = np.maximum(day + 1 - np.array([[WINDOW], [_QUARTER]]), daily.record_starts[day])
     running = _running_terms(daily)
-    pairs, events, agreement, variance = running[:, None, begin + 1 :] - running[:, first]
+    pairs, events, agreement, variance = running[:, None, day + 1] - running[:, first]
     year, quarter = agreement / np.sqrt(np.maximum(variance, 1) * inflation * _UNIT)
     best, telling = np.maximum(year, quarter), np.minimum(events, pairs - events)[1] >= _TELLING
     shown = (best >= _SHOWN) & ~(telling & (quarter < _LAPSED))
-    return latch(shown, (best < _LAPSED) | (telling & (quarter <= 0)), was_skilled)
+    return stretches.latch(shown, (best < _LAPSED) | (telling & (quarter <= 0)), "skilled")
 
 
 def _running_terms(daily: Daily) -> Ints:

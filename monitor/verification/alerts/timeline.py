@@ -1,4 +1,4 @@
-"""The verdict on one series, day by day. docs/alerts.md describes the method.
+"""The verdict on each series, day by day. docs/alerts.md describes the method.
 
 Every sum is of integers and reaches back MEMORY scored days at most, so a day's verdict is the
 same to the last bit however the history was split.
@@ -9,18 +9,19 @@ from datetime import date
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from monitor.records.days import ALL_TIME
 from monitor.verification.alerts import clustering
 from monitor.verification.alerts.bands import examine
-from monitor.verification.alerts.daily import MEMORY, YEAR, Daily, day_number, latch
+from monitor.verification.alerts.daily import MEMORY, YEAR, Daily
 from monitor.verification.alerts.episodes import follow
 from monitor.verification.alerts.policy import Policy
+from monitor.verification.alerts.stretches import Resumption, Stretches
 from monitor.verification.alerts.trust import trust_columns
-from monitor.verification.alerts.verdict import VERDICTS, Columns, Verdict
+from monitor.verification.alerts.verdict import ALERTS, VERDICTS, Columns, Verdict
 from monitor.verification.scores import kernel
 from monitor.verification.scores.counts import TICKS, Bools, Floats, Ints, rolling_counts
-
-__all__ = ["MEMORY", "as_timeline", "judge", "verdict_columns"]
 
 # `drifting` fires and ends at these z-scores for the best threshold lying beyond the tolerance.
 _DRIFT_FIRES, _DRIFT_ENDS = 1.85, 1.3
@@ -41,44 +42,47 @@ def judge(
     `pairs` are one series', in order of date, and reach MEMORY scored days before `start` if the
     series does. `previous` is the verdict of the last scored day before `start`.
     """
-    if pairs.is_empty() or (start and start > pairs["date"][-1]):
-        return VERDICTS.to_frame()
-    daily = Daily.of(pairs)
-    begin = int(np.searchsorted(daily.days, day_number(start))) if start else 0
-    return as_timeline([verdict_columns(daily, policy, begin, previous)])
+    series = Resumption(0, Daily.of(pairs), (), start or ALL_TIME.first, previous)
+    return as_timeline([verdict_columns([series], policy)]).drop("series_id")
 
 
 def as_timeline(parts: Sequence[Columns]) -> pl.DataFrame:
-    """The columns of any number of series as one frame: a frame for each would be slow."""
+    """`series_id` and VERDICTS. It is one frame, since one for each part would be slow."""
+    schema = pl.Schema({"series_id": pl.Int64(), **VERDICTS})
+    parts = [part for part in parts if part]
     if not parts:
-        return VERDICTS.to_frame()
-    columns = {name: np.concatenate([part[name] for part in parts]) for name in VERDICTS}
-    verdicts = pl.DataFrame(columns, schema=VERDICTS, nan_to_null=True)
+        return schema.to_frame()
+    columns = {name: np.concatenate([part[name] for part in parts]) for name in schema}
+    verdicts = pl.DataFrame(columns, schema=schema, nan_to_null=True)
     return verdicts.with_columns(pl.when("unreliable").then(pl.col(*_CITED)))
 
 
-def verdict_columns(daily: Daily, policy: Policy, begin: int, previous: Verdict | None) -> Columns:
-    """What `judge` gives from scored day `begin` on, as an array for each column."""
-    was_unreliable, was_drifting = (
-        (previous.unreliable, previous.drifting) if previous else (False, False)
-    )
-    inflation = clustering.inflation(daily)[begin:]
-    alert_days = follow(daily, policy, inflation, begin, previous)
-    band, drift = examine(daily, begin, alert_days, inflation, policy.tolerance)
+def verdict_columns(
+    series: Sequence[Resumption], policy: Policy, only_milestones: bool = False
+) -> Columns:
+    """What `judge` gives, for many series at once and as an array for each column.
+
+    A milestone is a day on which an alert began or ended, or the last scored day of a month.
+    """
+    stretches = Stretches.of(series)
+    if not stretches:
+        return {}
+    daily, judged = stretches.daily, stretches.judged
+    inflation = clustering.inflation(daily, judged)
+    alert_days = follow(stretches, policy, inflation)
+    band, drift = examine(daily, judged, alert_days, inflation, policy.tolerance)
     moved = np.where(np.abs(drift.side) == 1, np.maximum(drift.z_score, 0), 0)
     drift_evidence = np.minimum(moved / _DRIFT_FIRES, alert_days.evidence / _DRIFT_FAULT_EVIDENCE)
-    unreliable = alert_days.unreliable
-    drifting = latch(drift_evidence >= 1, moved < _DRIFT_ENDS, was_drifting)
-    memory = daily.days[alert_days.first]
-    return {
-        "date": daily.days[begin:].astype("datetime64[D]"),
-        "unreliable": unreliable,
-        "drifting": drifting,
-        "enough_data": daily.enough_data[begin:],
+    memory = stretches.dates(alert_days.first)
+    columns: Columns = {
+        "series_id": np.array([one.series_id for one in stretches.each])[stretches.number],
+        "date": stretches.dates(judged).astype("datetime64[D]"),
+        "unreliable": alert_days.unreliable,
+        "drifting": stretches.latch(drift_evidence >= 1, moved < _DRIFT_ENDS, "drifting"),
+        "enough_data": alert_days.enough_data,
         "evidence": alert_days.evidence,
         "drift_evidence": drift_evidence,
         "inflation": inflation,
-        **_past_year(daily, begin),
         "direction": np.where(band.expected > band.observed * TICKS, 1, -1),
         "band_low": band.low / TICKS,
         "band_high": band.high / TICKS,
@@ -91,31 +95,47 @@ def verdict_columns(daily: Daily, policy: Policy, begin: int, previous: Verdict 
         "best_threshold": drift.threshold,
         "best_threshold_low": drift.low,
         "best_threshold_high": drift.high,
-        **trust_columns(daily, begin, alert_days, inflation, previous),
+        **trust_columns(stretches, alert_days, inflation),
         "memory": memory,
-        "stuck_days": _stuck_days(daily)[begin:],
-        "turned": _changes(unreliable, was_unreliable) | _changes(drifting, was_drifting),
+        "look_back": stretches.dates(np.maximum(judged + 1 - MEMORY, daily.origins[judged])),
+        "stuck_days": _stuck_days(daily)[judged],
     }
+    columns["turned"] = _turns(series, columns)
+    if only_milestones:
+        kept = columns["turned"] | _ends_a_month(columns["series_id"], columns["date"])
+        columns, judged = {name: column[kept] for name, column in columns.items()}, judged[kept]
+    return columns | _past_year(daily, judged)
 
 
-def _changes(values: Bools | Ints, before: int) -> Bools:
-    return np.asarray(values != np.concatenate([[before], values[:-1]]))
+def _turns(series: Sequence[Resumption], columns: Columns) -> Bools:
+    """The days on which an alert began or ended, which a mending also makes it do."""
+    ids, before = columns["series_id"], {each.series_id: each.previous for each in series}
+    opens = np.flatnonzero(np.append(True, ids[1:] != ids[:-1]))
+    now = np.array([columns[alert] for alert in ALERTS])
+    was = np.roll(now, 1, axis=1)
+    was[:, opens] = [[getattr(before[each], a, False) for each in ids[opens]] for a in ALERTS]
+    return np.asarray((now != was).any(axis=0))
+
+
+def _ends_a_month(ids: Ints, dates: NDArray[np.datetime64]) -> Bools:
+    months = dates.astype("datetime64[M]")
+    return np.append((ids[1:] != ids[:-1]) | (months[1:] != months[:-1]), True)
 
 
 def _stuck_days(daily: Daily) -> Ints:
     """For each scored day, how many in a row the model has given one and the same value."""
-    least, most = (end.reduceat(daily.ticks, daily.edges[:-1]) for end in (np.minimum, np.maximum))
+    least = most = daily.ticks
+    if len(daily.days) < len(daily.ticks):
+        least, most = (end.reduceat(most, daily.edges[:-1]) for end in (np.minimum, np.maximum))
     steady = (least == most) & (most > _STUCK_ABOVE) & (most < _STUCK_BELOW)
-    day = np.arange(len(most))
-    began = np.maximum.accumulate(day * _changes(most * steady, 0))
+    day, changes = np.arange(len(most)), np.diff(most * steady, prepend=0) != 0
+    began = np.maximum(np.maximum.accumulate(day * changes), daily.origins)
     return np.asarray(np.minimum(day - began + 1, _LONGEST_STUCK_DAYS) * steady)
 
 
-def _past_year(daily: Daily, begin: int) -> dict[str, Floats]:
+def _past_year(daily: Daily, days: Ints) -> dict[str, Floats]:
     blocks = []
-    for counts in rolling_counts(
-        daily.dates, daily.ticks, daily.outcomes, YEAR, daily.days[begin:]
-    ):
+    for counts in rolling_counts(daily.dates, daily.ticks, daily.outcomes, YEAR, daily.days[days]):
         peak = kernel.peak(counts)
         blocks.append((kernel.base_rate(counts), peak.threshold_low, peak.threshold_high, peak.gap))
     names = ("base_rate", "threshold_low", "threshold_high", "gap")

@@ -4,31 +4,31 @@ import numpy as np
 
 from monitor.verification.alerts import skill
 from monitor.verification.alerts.bias import Bias, Totals, estimate, running_totals
-from monitor.verification.alerts.daily import Daily, day_number
+from monitor.verification.alerts.daily import day_number
 from monitor.verification.alerts.episodes import AlertDays
-from monitor.verification.alerts.verdict import Columns, Verdict
+from monitor.verification.alerts.stretches import Stretches
+from monitor.verification.alerts.verdict import Columns
 from monitor.verification.scores.counts import TICKS, Floats, Ints
 
 
-def trust_columns(
-    daily: Daily, begin: int, alert_days: AlertDays, inflation: Floats, previous: Verdict | None
-) -> Columns:
-    """The columns of the timeline that bear on trust, from scored day `begin` on."""
-    running, first = running_totals(daily), alert_days.unchanged_since
-    lasting_start, lasting = _whole_record(daily, running, begin, previous)
-    recent = Totals(*(running[:, begin + 1 :] - running[:, first]))
+def trust_columns(stretches: Stretches, alert_days: AlertDays, inflation: Floats) -> Columns:
+    """The columns of the timeline that bear on trust."""
+    daily, first, after = stretches.daily, alert_days.unchanged_since, stretches.judged + 1
+    running = running_totals(daily)
+    lasting_start, lasting = _whole_record(stretches, running)
+    recent = Totals(*(running[:, after] - running[:, first]))
     both = estimate(Totals(*np.array([recent, lasting]).swapaxes(0, 1)), inflation)
     bias, lasting_bias = map(Bias._make, zip(*both, strict=True))
-    skilled = skill.skilled(daily, begin, inflation, bool(previous and previous.skilled))
-    clear = daily.enough_data[begin:] & ~alert_days.unreliable
+    skilled = skill.skilled(stretches, inflation)
+    clear = alert_days.enough_data & ~alert_days.unreliable
     return {
         "skilled": skilled,
         "proven": clear & skilled & bias.rules_out_gross_fault,
         "bias": bias.factor,
         "bias_low": bias.low,
         "bias_high": bias.high,
-        "bias_start": daily.days[first].astype("datetime64[D]"),
-        "bias_pairs": daily.edges[begin + 1 :] - daily.edges[first],
+        "bias_start": stretches.dates(first).astype("datetime64[D]"),
+        "bias_pairs": daily.edges[after] - daily.edges[first],
         "bias_expected": recent.expected / TICKS,
         "bias_observed": recent.observed,
         "lasting_bias": lasting_bias.factor,
@@ -43,22 +43,21 @@ def trust_columns(
     }
 
 
-def _whole_record(
-    daily: Daily, running: Ints, begin: int, previous: Verdict | None
-) -> tuple[Ints, Totals]:
-    """For each day, the date of the last fresh start and the totals since then."""
-    starts = daily.record_starts[begin:]
-    if previous is None:
-        return daily.days[starts], Totals(*(running[:, begin + 1 :] - running[:, starts]))
+def _whole_record(stretches: Stretches, running: Ints) -> tuple[Ints, Totals]:
+    """For each judged day, the date of the last fresh start and the totals since then."""
+    judged, number = stretches.judged, stretches.number
+    starts, begin = stretches.daily.record_starts[judged], judged[stretches.opens][number]
     # The record may be older than the look-back, so it goes on from the day before.
+    before = [one.previous for one in stretches.each]
+    goes_on = (starts < begin) & np.array([each is not None for each in before])[number]
+    since = np.array([day_number(each.lasting_start) if each else 0 for each in before])
     carried = [
-        round(previous.lasting_expected * TICKS),
-        previous.lasting_observed,
-        previous.carried_excess,
-        previous.carried_excess_squares,
-        previous.carried_shortfall_squares,
+        np.rint(stretches.carried("lasting_expected") * TICKS).astype(np.int64),
+        stretches.carried("lasting_observed"),
+        stretches.carried("carried_excess"),
+        stretches.carried("carried_excess_squares"),
+        stretches.carried("carried_shortfall_squares"),
     ]
-    goes_on = starts < begin
-    totals = running[:, begin + 1 :] - running[:, np.maximum(starts, begin)]
-    dates = np.where(goes_on, day_number(previous.lasting_start), daily.days[starts])
-    return dates, Totals(*(totals + np.array(carried)[:, None] * goes_on))
+    totals = running[:, judged + 1] - running[:, np.where(goes_on, begin, starts)]
+    dates = np.where(goes_on, since[number], stretches.dates(starts))
+    return dates, Totals(*(totals + np.array(carried)[:, number] * goes_on))

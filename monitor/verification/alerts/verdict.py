@@ -67,6 +67,7 @@ class Verdict:
     carried_excess_squares: int
     carried_shortfall_squares: int
     memory: int  # the first day whose pairs still count, in days since 1970
+    look_back: int  # the first day whose pairs the next verdict needs, likewise
     stuck_days: int  # scored days in a row with one and the same probability
     turned: bool  # an alert began or ended on this day
 
@@ -75,4 +76,10 @@ VERDICTS = pl.Schema(
     {name: (get_args(kind) or [kind])[0] for name, kind in get_type_hints(Verdict).items()}
 )
 # Fields that serve the next day's verdict, and mean nothing to a reader.
-CARRIED = ("carried_excess", "carried_excess_squares", "carried_shortfall_squares", "memory")
+CARRIED = (
+    "carried_excess",
+    "carried_excess_squares",
+    "carried_shortfall_squares",
+    "memory",
+    "look_back",
+)

@@ -13,7 +13,10 @@ Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 
 TICKS = 1_000_000  # probabilities are counted in millionths
+# Series are put this many days apart, so that one sorted search or running total serves them all.
+DAYS_APART = 1 << 24
 _BLOCK_CELLS = 1 << 15  # windows times values in one block: small enough to stay in the cache
+_BLOCK_WINDOWS = 2_000
 
 
 def to_ticks(probability: ArrayLike) -> Ints:
@@ -69,14 +72,12 @@ def rolling_counts(
     """
     first = np.searchsorted(days, ends - length, side="right")
     after = np.searchsorted(days, ends, side="right")
-    if len(ends) == 1:  # one new day, which needs no rolling
-        only = Counts.of(ticks[first[0] : after[0]], outcomes[first[0] : after[0]])
-        yield Counts(only.ticks, only.pairs[None], only.events[None])
-        return
-    widest = min(len(np.unique(ticks)), 2 * int((after - first).max(initial=0)))
-    step = max(1, _BLOCK_CELLS // max(1, widest))
-    for at in range(0, len(ends), step):
-        firsts, afters = first[at : at + step], after[at : at + step]
+    distinct, at = len(np.unique(ticks)), 0
+    while at < len(ends):
+        ahead = slice(at, at + _BLOCK_WINDOWS)
+        widths = np.minimum(after[ahead] - first[at], distinct)
+        size = max(1, int((widths * np.arange(1, len(widths) + 1) <= _BLOCK_CELLS).sum()))
+        firsts, afters, at = first[at : at + size], after[at : at + size], at + size
         rows = np.arange(firsts[0], afters[-1])
         values, column = np.unique(ticks[rows], return_inverse=True)
         enters = np.searchsorted(afters, rows, side="right") * len(values) + column

@@ -8,12 +8,11 @@ import polars as pl
 
 from monitor.records.events import Event
 from monitor.records.series import SeriesKey
-from monitor.verification.scores.counts import TICKS
+from monitor.verification.scores.counts import DAYS_APART, TICKS
 from monitor.verification.scores.kernel import ratio
 
 CLIMATOLOGY_DAYS = 120
 _LEAST_PAIRS = 30
-_DAYS_APART = 1 << 24
 
 
 def known_lag(key: SeriesKey) -> int:
@@ -39,8 +38,7 @@ def references(known: pl.DataFrame, pairs: pl.DataFrame, lags: Mapping[int, int]
 
     Both frames are in order of `series_id` and date.
     """
-    # Series lie so far apart on this scale that one sorted search works for them all.
-    day = pl.col("series_id") * _DAYS_APART + pl.col("date").cast(pl.Int64)
+    day = pl.col("series_id") * DAYS_APART + pl.col("date").cast(pl.Int64)
     lag = pl.col("series_id").replace_strict(lags, return_dtype=pl.Int64)
     wanted, known = (
         pairs.select("region", day=day - lag),

@@ -12,9 +12,12 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from benchmarks.scenarios import as_pairs, flares, m_class
+from monitor.records.series import SeriesKey
+from monitor.verification.alerts.daily import MEMORY
 from monitor.verification.alerts.evidence import shift
 from monitor.verification.alerts.policy import LEVELS, Policy
-from monitor.verification.alerts.timeline import MEMORY, VERDICTS, judge
+from monitor.verification.alerts.replay import Replay, timelines
+from monitor.verification.alerts.timeline import VERDICTS, judge
 from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores import kernel
 from monitor.verification.scores.counts import TICKS, Counts
@@ -72,6 +75,28 @@ def test_one_day_at_a_time_gives_the_same_bits_around_every_change(seed):
     for day in {*changes, *(changes + 1), *range(MEMORY, len(whole), 97)} - {len(whole)}:
         again = resumed(pairs, Policy(), whole, int(day), int(day) + 1)
         assert again.rows() == [whole.row(int(day))]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_series_that_are_judged_together_give_the_same_bits_as_each_alone(seed):
+    rng, key = np.random.default_rng(seed), SeriesKey("m", "M1+", 1, "disk")
+    pairs, replays, expected = [], {}, []
+    for each, days in enumerate([900, 5, 1500, 30, 400, 900, 1, 700, 1100, 20]):
+        own, policy = eventful(10 * seed + each, days + 5), Policy([1.5, 1.5, 3.0][each % 3])
+        whole, label = judge(own, policy), pl.lit(each, pl.Int64).alias("series_id")
+        # Where there is an alert, the series is resumed in the middle of it.
+        begin = rng.choice([0, *whole["unreliable"].arg_true(), rng.integers(len(whole))]).item()
+        previous = Verdict(*whole.row(begin - 1)) if begin else None
+        replays[each] = Replay(key, policy, (), whole["date"][begin], previous)
+        pairs.append(own.select(label, "date", "tick", "outcome"))
+        expected.append(whole[begin:].select(label, pl.all()))
+    assert any(each.previous and each.previous.unreliable for each in replays.values())
+    expected = pl.concat(expected)
+    assert_frame_equal(timelines(pl.concat(pairs), replays), expected, check_exact=True)
+
+    month = ("series_id", pl.col("date").dt.month_start())
+    milestones = expected.filter(pl.col("turned") | pl.struct(*month).is_last_distinct())
+    assert_frame_equal(timelines(pl.concat(pairs), replays, True), milestones, check_exact=True)
 
 
 @seeded(40)

@@ -20,7 +20,7 @@ def without_the_past_years_figures(monkeypatch):
     names = ("base_rate", "threshold_low", "threshold_high", "gap")
     monkeypatch.setattr(
         "monitor.verification.alerts.timeline._past_year",
-        lambda daily, begin: dict.fromkeys(names, np.zeros(len(daily.days) - begin)),
+        lambda _, days: dict.fromkeys(names, np.zeros(len(days))),
     )
 
 

@@ -3,12 +3,12 @@
 from datetime import timedelta
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy.optimize import brentq
 
 from benchmarks.scenarios import FAULT, FAULTY, RELIABLE, as_pairs, flares, m_class
 from benchmarks.trust import trust
-from monitor.verification.alerts.daily import trailing
 from monitor.verification.alerts.policy import Policy
 from monitor.verification.alerts.timeline import judge
 from monitor.verification.alerts.verdict import Verdict
@@ -26,7 +26,7 @@ def active_sun(rng, days):
 
 
 def climatology(outcomes, days):
-    return np.r_[0.3, (trailing(outcomes, days) / trailing(np.ones_like(outcomes), days))[:-1]]
+    return np.r_[0.3, pl.Series(outcomes).rolling_mean(days, min_samples=1)[:-1]]
 
 
 @pytest.mark.parametrize("odds", [1, 5, 1 / 5])
