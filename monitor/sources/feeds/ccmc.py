@@ -66,6 +66,8 @@ async def _pull(client: Client) -> Fetched:
             fetched.errors[data_set] = str(error)
 
     await asyncio.gather(*map(add, await _data_sets(client)))
+    # If not all can be stored, which are refused must not depend on which answered first.
+    fetched.batches = dict(sorted(fetched.batches.items()))
     return fetched
 
 
