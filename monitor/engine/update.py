@@ -1,6 +1,6 @@
 """Brings what is derived into line with the records, touching only the days that differ."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from datetime import date
 
 from sqlalchemy import Connection
@@ -10,7 +10,7 @@ from monitor.engine.rescoring import replace_windows
 from monitor.engine.windows import chunks_of_models, pair_records
 from monitor.pairing.series_rows import series_of
 from monitor.records.days import ALL_TIME
-from monitor.records.series import CONSENSUS_NAMES, SeriesKey
+from monitor.records.series import CONSENSUS_NAMES, SeriesKey, consensus_name
 from monitor.settings.scoring import RulesOf
 from monitor.store.forecasts import Spans, read_models
 from monitor.store.series import drop_series, series_ids
@@ -30,8 +30,8 @@ def update(
     `changes` has the series that are already known to differ, and from which day.
     """
     changes = dict(changes or {})
-    if taken := touched.keys() & CONSENSUS_NAMES:
-        # The consensus may have to give up its name to a user's model, or may take it back.
+    taken = touched.keys() & CONSENSUS_NAMES
+    if taken and _consensus_may_move(connection, taken):
         ids, known = series_ids(connection), read_models(connection)
         drop_series(connection, [ids[key] for key in ids if key.model in CONSENSUS_NAMES])
         touched = {**touched, **dict.fromkeys(taken | (known.keys() & CONSENSUS_NAMES), ALL_TIME)}
@@ -42,6 +42,13 @@ def update(
         theirs = {each: spans[key.model] for key, each in ids.items() if key.model in spans}
         changes = replace_windows(connection, rules_of, ids, theirs, windows) | changes
     update_contests(connection, rules_of, changes)
+
+
+def _consensus_may_move(connection: Connection, touched: Set[str]) -> bool:
+    """It gives up its name to a user's model, and takes it back when that model has gone."""
+    known = read_models(connection)
+    in_place = consensus_name(known) in {key.model for key in series_ids(connection)}
+    return not (in_place and touched <= known.keys())
 
 
 def rebuild(connection: Connection, rules_of: RulesOf, models: Collection[str]) -> None:

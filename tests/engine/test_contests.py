@@ -124,6 +124,13 @@ def test_a_users_model_keeps_the_name_consensus(sqlite_database, sqlite_url, tmp
     sizes = {name: v.windows["all"].figures.pairs for name, v in views(sqlite_database).items()}
     assert (sizes["consensus"], sizes["consensus (derived)"]) == (1, 40)
     assert recount_differences(sqlite_database) == []
+
+    # Its later days leave the derived consensus alone.
+    was = snapshot_of(sqlite_database).revisions
+    store(sqlite_database, given(pairs_frame([0.77, 0.5], [1, 0], model="consensus")))
+    now = snapshot_of(sqlite_database).revisions
+    assert [key.model for key in now if now[key] != was[key]] == ["consensus"]
+    assert recount_differences(sqlite_database) == []
     cli("withdraw", "--model", "consensus", "--yes", "--db", sqlite_url)
     assert whole_state(sqlite_database) == before
 
