@@ -106,4 +106,4 @@ def _count_in(times: Ints, starts: Ints, ends: Ints) -> Ints:
 
 
 def _seconds(times: pl.Series) -> Ints:
-    return times.dt.epoch("s").to_numpy()
+    return times.to_numpy().astype("datetime64[s]").astype(np.int64)

@@ -1,8 +1,9 @@
 """The one word for how a series is doing."""
 
+import math
 from enum import StrEnum
 
-from monitor.verification.alerts.bias import GROSS_FAULT
+from monitor.verification.alerts.bias import rules_out_gross_fault
 from monitor.verification.alerts.verdict import Verdict
 
 STUCK_DAYS = 21  # half as long again as SWPC's longest run on one value above 5%
@@ -45,6 +46,5 @@ def standing_of(verdict: Verdict | None) -> Standing:
         return Standing.STUCK
     if not verdict.enough_data or verdict.proven:
         return state_of(verdict)
-    low, high = verdict.bias_low, verdict.bias_high
-    tested = low and high and low > 1 / GROSS_FAULT and high < GROSS_FAULT
+    tested = rules_out_gross_fault(verdict.bias_low or 0, verdict.bias_high or math.inf)
     return Standing.NO_SKILL if tested and not verdict.skilled else Standing.UNTESTED

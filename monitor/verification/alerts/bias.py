@@ -35,9 +35,10 @@ class Bias(NamedTuple):
     low: Floats
     high: Floats
 
-    @property
-    def rules_out_gross_fault(self) -> Bools:
-        return (self.low > 1 / GROSS_FAULT) & (self.high < GROSS_FAULT)
+
+def rules_out_gross_fault(low: Floats | float, high: Floats | float) -> Bools:
+    """Whether the bias's interval does. An end that is NaN rules out nothing."""
+    return np.asarray((low > 1 / GROSS_FAULT) & (high < GROSS_FAULT))
 
 
 def running_totals(daily: Daily) -> Ints:

@@ -3,7 +3,13 @@
 import numpy as np
 
 from monitor.verification.alerts import skill
-from monitor.verification.alerts.bias import Bias, Totals, estimate, running_totals
+from monitor.verification.alerts.bias import (
+    Bias,
+    Totals,
+    estimate,
+    rules_out_gross_fault,
+    running_totals,
+)
 from monitor.verification.alerts.daily import day_number
 from monitor.verification.alerts.episodes import AlertDays
 from monitor.verification.alerts.stretches import Stretches
@@ -23,7 +29,7 @@ def trust_columns(stretches: Stretches, alert_days: AlertDays, inflation: Floats
     clear = alert_days.enough_data & ~alert_days.unreliable
     return {
         "skilled": skilled,
-        "proven": clear & skilled & bias.rules_out_gross_fault,
+        "proven": clear & skilled & rules_out_gross_fault(bias.low, bias.high),
         "bias": bias.factor,
         "bias_low": bias.low,
         "bias_high": bias.high,
