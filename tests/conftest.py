@@ -1,11 +1,12 @@
 import os
 import shutil
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
+import psycopg
 import pytest
 from hypothesis import settings
-from sqlalchemy import create_engine
 
 from monitor.engine.derivation import prepare
 from monitor.store.database import Database
@@ -58,16 +59,30 @@ def postgres_server():
         yield server
 
 
-@pytest.fixture
-def postgres_url(postgres_server):
-    """An empty database."""
+@contextmanager
+def _new_database(server, template="template1"):
     name = f"test_{uuid.uuid4().hex}"
-    engine = create_engine(postgres_server.url(), isolation_level="AUTOCOMMIT")
-    with engine.connect() as connection:
-        connection.exec_driver_sql(f"CREATE DATABASE {name}")
+    with psycopg.connect(server.url(), autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        yield name
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(scope="session")
+def migrated_template(postgres_server):
+    with _new_database(postgres_server) as name:
+        with Database(postgres_server.url(name)) as database:
+            prepare(database, None)
+        yield name
+
+
+@pytest.fixture
+def postgres_url(postgres_server, request):
+    """An empty database. For a test that opens it as `database`, it is migrated already."""
+    migrated = "database" in request.fixturenames
+    template = request.getfixturevalue("migrated_template") if migrated else "template1"
+    with _new_database(postgres_server, template) as name:
         yield postgres_server.url(name)
-        connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
-    engine.dispose()
 
 
 @pytest.fixture

@@ -1,8 +1,7 @@
 """The command in a process of its own, which starts quickly.
 
-Importing the libraries takes most of a command's time. So one parent imports them, and each
-process is forked from it. The monitor's own code is imported afresh in each, because it starts
-polars' threads, which do not survive a fork.
+Importing takes most of a command's time. So one parent does that, and each process is forked from
+it. No module may run a polars query on import, since polars' threads do not survive a fork.
 """
 
 import multiprocessing
@@ -24,11 +23,10 @@ from tests.processes import free_port, wait_for
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
-        *("alembic.command", "apprise", "apscheduler.schedulers.background", "fastapi", "filelock"),
-        *("httpcore", "httpx", "jinja2", "polars", "prometheus_client", "psycopg", "pytest"),
-        *("pydantic_settings", "rich.progress", "scipy.ndimage", "scipy.optimize", "scipy.special"),
-        *("sqlalchemy.dialects.postgresql", "sqlalchemy.dialects.sqlite", "stamina", "structlog"),
-        *("typer", "uvicorn", "yaml"),
+        *("monitor.cli", "monitor.demo", "monitor.service.runtime", "monitor.sources.files"),
+        *("monitor.web.app", "monitor.web.server", "tests.forking"),
+        # These are imported only when they are first used.
+        *("alembic.command", "apprise", "httpcore", "psycopg", "rich.progress", "yaml"),
     ]
 )
 HTTP = httpx.Client(timeout=60)  # one for all: making a client takes longer than a request

@@ -1,9 +1,7 @@
 """The manual's commands run, and its links, options and settings exist."""
 
-import os
 import re
-import subprocess
-import sys
+import shlex
 from pathlib import Path
 
 import pytest
@@ -12,6 +10,7 @@ from typer.main import get_command
 from monitor.cli import app
 from monitor.settings import ModelSettings, Settings
 from monitor.settings.feeds import FeedSettings
+from tests.processes import cli
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -26,16 +25,22 @@ SELF_CONTAINED = [
 
 
 @pytest.mark.parametrize("block", SELF_CONTAINED)
-def test_an_example_runs(block, tmp_path):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    done = subprocess.run(
-        ["sh", "-ec", block], cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True
-    )
-    assert done.returncode == 0, done.stderr
-    assert done.stdout
+def test_an_example_runs(block, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    output = ""
+    for line in block.splitlines():
+        command, _, file = line.partition(" > ")
+        program, *words = shlex.split(command)
+        assert program == "flare-monitor"
+        said = cli(*words).stdout
+        if file:
+            Path(file).write_text(said)
+        else:
+            output += said
+    assert output
     if shown := re.search(re.escape(block) + r"```\s+```text\n(.*?)```", MANUAL, re.DOTALL):
         # A narrow terminal leaves columns out, so each word is sought after the one before.
-        printed = iter(done.stdout.decode().split())
+        printed = iter(output.split())
         assert [w for w in shown[1].split() if "─" not in w and w not in printed] == []
 
 

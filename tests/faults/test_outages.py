@@ -150,6 +150,7 @@ def test_a_clock_that_jumps_and_comes_back(sqlite_url, providers, config, tmp_pa
         "FAKETIME_TIMESTAMP_FILE": str(offset),
         "FAKETIME_CACHE_DURATION": "1",
         "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+        "FAKETIME_FORCE_MONOTONIC_FIX": "0",  # with it, every thread that waits for the GIL spins
     }
 
     def days_off():
