@@ -58,7 +58,7 @@ def _compare(
     replays = {
         each: Replay(key, rules[each].policy, rules[each].mended) for key, each in ids.items()
     }
-    scored, timeline = replay(pairs, replays, only_milestones=True)
+    scored, timeline = replay(pairs, replays)
     spans = dict.fromkeys(rules, ALL_TIME)
     parts = {
         "pairs": (read_days(connection, tables.pairs, spans), scored),

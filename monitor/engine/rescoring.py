@@ -15,7 +15,7 @@ from monitor.store import series as stored
 from monitor.store import tables
 from monitor.store.series import Spans
 from monitor.store.timeline import timeline_table
-from monitor.verification.alerts.daily import MEMORY, day_of
+from monitor.verification.alerts.daily import MEMORY
 from monitor.verification.alerts.replay import Replay, replay
 from monitor.verification.scores.histograms import Windows, count_series, difference
 from monitor.verification.scores.references import CLIMATOLOGY_DAYS, known_lag
@@ -81,16 +81,16 @@ def _rescore(
     spans: Spans,
     fresh: pl.DataFrame,
 ) -> None:
-    """Put `fresh` in place of the pairs in `spans`, and replay each series from its first day."""
+    """Put `fresh` in place of the pairs in `spans`, and update all that rests on them."""
     rules = {each: rules_of(keys[each].model) for each in spans}
     starts = {each: days.first for each, days in spans.items()}
     onward = {each: Days(start) for each, start in starts.items()}
-    # Each month's last verdict is stored, so a replay can begin with any month.
+    # Each month's last verdict is stored, so the replay begins with the month of the change.
     months = {each: start.replace(day=1) for each, start in starts.items()}
     previous = stored.read_verdicts(connection, months)
 
     def look_back(each: int) -> Days:
-        verdicts_from = day_of(previous[each].look_back) if each in previous else months[each]
+        verdicts_from = previous[each].needed_from if each in previous else months[each]
         climatology_from = starts[each] - timedelta(CLIMATOLOGY_DAYS + known_lag(keys[each]))
         return Days(min(verdicts_from, climatology_from), starts[each] - _DAY)
 
@@ -103,7 +103,7 @@ def _rescore(
         for each, own in rules.items()
     }
     pairs = pl.concat([fresh, kept]).sort(PAIR_ORDER)
-    scored, milestones = replay(pairs, replays, earlier, only_milestones=True)
+    scored, milestones = replay(pairs, replays, earlier)
 
     unchanged_ends = {each: d.last for each, d in spans_by(earlier, "series_id", "date").items()}
     old, new = (windows_of(rows, rules, unchanged_ends) for rows in (replaced, scored))

@@ -44,11 +44,11 @@ def update(
     update_contests(connection, rules_of, changes)
 
 
-def _consensus_may_move(connection: Connection, touched: Set[str]) -> bool:
+def _consensus_may_move(connection: Connection, taken: Set[str]) -> bool:
     """It gives up its name to a user's model, and takes it back when that model has gone."""
     known = read_models(connection)
-    in_place = consensus_name(known) in {key.model for key in series_ids(connection)}
-    return not (in_place and touched <= known.keys())
+    has_its_name = consensus_name(known) in {key.model for key in series_ids(connection)}
+    return not has_its_name or any(name not in known for name in taken)
 
 
 def rebuild(connection: Connection, rules_of: RulesOf, models: Collection[str]) -> None:

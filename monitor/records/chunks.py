@@ -11,7 +11,7 @@ MAX_KEYS = 500  # SQLite takes at most 1,000 alternatives in one condition
 MAX_ROWS = 300_000
 
 
-def in_chunks(rows: Mapping[Key, int], most: int | None = None) -> list[list[Key]]:
+def in_chunks(rows: Mapping[Key, int], most_rows: int | None = None) -> list[list[Key]]:
     """The keys in order, given how many rows each brings. A key is never split.
 
     >>> in_chunks({"a": 200_000, "b": 100_000, "c": 900_000, "d": 1})
@@ -20,7 +20,7 @@ def in_chunks(rows: Mapping[Key, int], most: int | None = None) -> list[list[Key
     chunks: list[list[Key]] = []
     total = 0
     for key, size in rows.items():
-        if not chunks or len(chunks[-1]) == MAX_KEYS or total + size > (most or MAX_ROWS):
+        if not chunks or len(chunks[-1]) == MAX_KEYS or total + size > (most_rows or MAX_ROWS):
             chunks.append([])
             total = 0
         chunks[-1].append(key)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 
 import polars as pl
 
@@ -20,9 +21,10 @@ from monitor.status.basis import Change, advised_days, last_change
 from monitor.status.standing import STUCK_DAYS
 from monitor.status.views import HEADLINE_WINDOW, SeriesView, Shift, Window
 from monitor.verification.alerts.daily import Daily
-from monitor.verification.alerts.replay import Replay, replay
+from monitor.verification.alerts.timeline import judge
 from monitor.verification.alerts.verdict import CARRIED, VERDICTS, Verdict
 from monitor.verification.scores.histograms import Histogram, Windows, count_windows
+from monitor.verification.scores.references import known_lag, references
 
 TIMELINE_COLUMNS = (
     "date",
@@ -37,18 +39,19 @@ Wanted = Callable[[SeriesKey], bool]
 
 @dataclass(frozen=True)
 class History:
-    """Each frame is in order of date, with the columns of the table of its name.
-
-    The timeline has a verdict for every scored day.
-    """
+    """Each frame is in order of date, with the columns of the table of its name."""
 
     key: SeriesKey
     rules: Rules
     pairs: pl.DataFrame
-    timeline: pl.DataFrame
     unscored: pl.DataFrame
     shifts: pl.DataFrame
     notes: tuple[Note, ...] = ()
+
+    @cached_property
+    def timeline(self) -> pl.DataFrame:
+        """The verdict on every scored day."""
+        return judge(self.pairs, self.rules.policy, mended=self.rules.mended)
 
     def view(self, confidence: float, days: Days = ALL_TIME) -> SeriesView:
         """The figures of the pairs in `days`, with the verdict that stood on the last of them."""
@@ -120,23 +123,18 @@ class History:
         return bool(len(_during(self.pairs, days)) or len(_during(self.unscored, days)))
 
 
-def replays_of(keys: Mapping[int, SeriesKey], rules_of: RulesOf) -> dict[int, Replay]:
-    rules = {each: rules_of(key.model) for each, key in keys.items()}
-    return {each: Replay(keys[each], own.policy, own.mended) for each, own in rules.items()}
-
-
 def histories_of(
     keys: Mapping[int, SeriesKey], rules_of: RulesOf, *frames: pl.DataFrame
 ) -> Iterator[History]:
-    """Split History's four frames by series. Each must be in order of `series_id`."""
+    """Split History's three frames by series. Each must be in order of `series_id`."""
     ids = [frame["series_id"].to_numpy() for frame in frames]
     plain = [frame.drop("series_id") for frame in frames]
     for each, key in keys.items():
-        pairs, timeline, unscored, shifts = (
+        pairs, unscored, shifts = (
             frame[slice(*column.searchsorted([each, each + 1]))]
             for frame, column in zip(plain, ids, strict=True)
         )
-        yield History(key, rules_of(key.model), pairs, timeline, unscored, shifts)
+        yield History(key, rules_of(key.model), pairs, unscored, shifts)
 
 
 def review(
@@ -162,9 +160,10 @@ def review(
     sizes = dict(pairs["series_id"].value_counts().rows())
     for chunk in in_chunks({key: sizes.get(ids[key], 0) for key in ids if wanted(key)}):
         keys = {ids[key]: key for key in chunk}
-        replays = replays_of(keys, rules.__getitem__)
-        scored, timeline = replay(pairs.filter(pl.col("series_id").is_in(list(keys))), replays)
-        yield from histories_of(keys, rules.__getitem__, scored, timeline, unscored, shifts)
+        own = pairs.filter(pl.col("series_id").is_in(list(keys)))
+        lags = {each: known_lag(key) for each, key in keys.items()}
+        scored = own.hstack(references(own, own, lags))
+        yield from histories_of(keys, rules.__getitem__, scored, unscored, shifts)
 
 
 def _during(rows: pl.DataFrame, days: Days) -> pl.DataFrame:

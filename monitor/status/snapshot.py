@@ -12,7 +12,7 @@ from monitor.records.chunks import in_chunks
 from monitor.records.days import ALL_TIME
 from monitor.records.series import EVERY_SERIES, SeriesKey
 from monitor.settings.scoring import RulesOf
-from monitor.status.history import History, Wanted, histories_of, replays_of
+from monitor.status.history import History, Wanted, histories_of
 from monitor.status.views import SeriesView, Shift, worst_first
 from monitor.store import series as stored
 from monitor.store import tables
@@ -20,7 +20,6 @@ from monitor.store.forecasts import Model, read_models
 from monitor.store.notes import stored_notes
 from monitor.store.shifts import read_shift_spans
 from monitor.verification.alerts.daily import Daily
-from monitor.verification.alerts.replay import timelines
 from monitor.verification.scores.histograms import split_histograms
 
 _HISTORIES_AT_ONCE = 10  # few, since each may hold decades
@@ -106,10 +105,9 @@ def read_histories(connection: Connection, wanted: Wanted = EVERY_SERIES) -> Ite
     found = [(each, key) for key, each in stored.series_ids(connection).items() if wanted(key)]
     for at in range(0, len(found), _HISTORIES_AT_ONCE):
         keys = dict(found[at : at + _HISTORIES_AT_ONCE])
-        pairs, unscored, shifts = (
+        frames = (
             stored.read_days(connection, table, dict.fromkeys(keys, ALL_TIME))
             for table in (tables.pairs, tables.unscored, tables.shifts)
         )
-        timeline = timelines(pairs, replays_of(keys, rules_of))
-        for history in histories_of(keys, rules_of, pairs, timeline, unscored, shifts):
+        for history in histories_of(keys, rules_of, *frames):
             yield replace(history, notes=notes_of(history.key))

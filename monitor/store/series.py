@@ -143,7 +143,7 @@ def last_days(connection: Connection, table: Table, before: Mapping[int, date]) 
 def read_last_days(
     connection: Connection, table: Table, before: Mapping[int, date]
 ) -> pl.DataFrame:
-    """The rows of those days."""
+    """Each series' rows of its last day in the table before its own day."""
     days = last_days(connection, table, before)
     return read_days(connection, table, {each: Days(day, day) for each, day in days.items()})
 

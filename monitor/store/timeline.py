@@ -1,6 +1,7 @@
 """The table of each series' milestones: the verdicts that turned an alert, and each month's last.
 
-The verdicts between them are quicker to work out again from the pairs than to read.
+The last of an unfinished month is the series' newest verdict. The days between milestones are
+worked out from the pairs when a reader asks for them.
 """
 
 from sqlalchemy import BigInteger, Boolean, Column, Date, Double, Index, Integer, Table, text
@@ -53,7 +54,7 @@ timeline_table = Table(
     required("carried_excess_squares", BigInteger),
     required("carried_shortfall_squares", BigInteger),
     Column("memory", BigInteger),
-    Column("look_back", BigInteger),
+    required("needed_from", Date),
     required("stuck_days", Integer),
     required("turned", Boolean),  # an alert began or ended on this day
     Index(

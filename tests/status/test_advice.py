@@ -68,10 +68,7 @@ def test_a_model_mended_with_our_table_is_never_told_to_apply_it_again(seed):
 def test_a_forecast_that_is_not_scored_yet_can_show_the_mend():
     history = mended_with_its_table(balanced_regions(0), day(364))
     waiting = history.pairs.filter(date=day(365)).with_columns(reason=pl.lit("pending"))
-    before = pl.col("date") <= day(364)
-    scored = replace(
-        history, pairs=history.pairs.filter(before), timeline=history.timeline.filter(before)
-    )
+    scored = replace(history, pairs=history.pairs.filter(pl.col("date") <= day(364)))
     assert proven_correction(scored, day(365))
     assert not proven_correction(scored, day(500))  # too old to go by
     assert not proven_correction(replace(scored, unscored=waiting), day(365))

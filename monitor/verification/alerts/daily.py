@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from functools import cached_property
 from typing import Any, Self
 
@@ -24,7 +24,8 @@ _EPOCH = date(1970, 1, 1)
 class Daily:
     """`dates` (days since 1970), `ticks` and `outcomes` hold one entry a pair, in order of date.
 
-    Pairs whose dates have been put DAYS_APART are never counted together.
+    `Stretches` adds a multiple of DAYS_APART to each stretch's dates. Pairs that lie so far apart
+    are never counted together.
     """
 
     dates: Ints
@@ -75,15 +76,15 @@ class Daily:
 
     @cached_property
     def origins(self) -> Ints:
-        """For each scored day, the first of those that it may be counted with."""
-        return self._last_resumption(DAYS_APART // 2)
+        """For each scored day, the first day of its stretch."""
+        return self._first_after(DAYS_APART // 2)
 
     @cached_property
     def record_starts(self) -> Ints:
         """For each scored day, the last fresh start: the first day, or the end of a silence."""
-        return self._last_resumption(MAX_SILENCE)
+        return self._first_after(MAX_SILENCE)
 
-    def _last_resumption(self, silence: int) -> Ints:
+    def _first_after(self, silence: int) -> Ints:
         starts = np.append(0, np.flatnonzero(np.diff(self.days) - 1 > silence) + 1)
         return starts.repeat(np.diff(starts, append=len(self.days)))
 
@@ -117,10 +118,6 @@ class Daily:
 def day_number(day: date) -> int:
     """Days since 1970."""
     return (day - _EPOCH).days
-
-
-def day_of(number: int) -> date:
-    return _EPOCH + timedelta(number)
 
 
 def _running(values: Ints) -> Ints:

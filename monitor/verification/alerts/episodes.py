@@ -51,7 +51,7 @@ def follow(stretches: Stretches, policy: Policy, inflation: Floats) -> AlertDays
         *np.zeros((2, size), dtype=np.int64),
     )
     alarms, origins = alarm_scores(daily, policy.tolerance), daily.origins[judged]
-    for number, (at, end) in enumerate(pairwise([*stretches.opens.tolist(), size])):
+    for number, (at, end) in enumerate(pairwise([*stretches.heads.tolist(), size])):
         own = slice(int(origins[at]), int(judged[end - 1]) + 1)
         _follow_one(
             stretches.each[number],

@@ -30,33 +30,32 @@ class Replay(NamedTuple):
     start: date = ALL_TIME.first
     previous: Verdict | None = None  # of the last scored day before `start`
 
+    def resumption(self, series_id: int, daily: Daily) -> Resumption:
+        return Resumption(series_id, daily, self.mended, self.start, self.previous)
+
 
 def replay(
-    pairs: pl.DataFrame,
-    replays: Mapping[int, Replay],
-    earlier: pl.DataFrame | None = None,
-    only_milestones: bool = False,
+    pairs: pl.DataFrame, replays: Mapping[int, Replay], earlier: pl.DataFrame | None = None
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The pairs with their reference forecasts, and the series' `timelines`.
+    """The pairs with their reference forecasts, and the milestones of the series' timelines.
 
-    `pairs` hold each series' last days, in order of `series_id` and date.
-    `earlier` holds EARLIER_COLUMNS of the days before, as far as a verdict looks back.
+    `pairs` hold each series' days from some day on, in order of `series_id` and date. `earlier`
+    holds EARLIER_COLUMNS of the days before. A series' `start` may lie among those, and they
+    reach as far back as its verdict on that day needs.
     """
     known = pairs.select(EARLIER_COLUMNS)
     if earlier is not None:
         known = earlier.merge_sorted(known, "series_id", maintain_order=True)
     lags = {series_id: known_lag(each.key) for series_id, each in replays.items()}
-    return pairs.hstack(references(known, pairs, lags)), timelines(known, replays, only_milestones)
+    return pairs.hstack(references(known, pairs, lags)), milestones(known, replays)
 
 
-def timelines(
-    pairs: pl.DataFrame, replays: Mapping[int, Replay], only_milestones: bool = False
-) -> pl.DataFrame:
-    """A verdict for each series' days from its `start` on. Both frames are in order of series."""
+def milestones(pairs: pl.DataFrame, replays: Mapping[int, Replay]) -> pl.DataFrame:
+    """The verdicts to store, from each series' `start` on. Both frames are in order of series."""
     dailies = Daily.of_each(pairs, replays)
     parts = []
     for policy, ids in keys_by_value({each: own.policy for each, own in replays.items()}).items():
         for chunk in in_chunks({each: len(dailies[each].dates) for each in ids}, _PAIRS_AT_ONCE):
-            series = [Resumption(each, dailies[each], *replays[each][2:]) for each in chunk]
-            parts.append(verdict_columns(series, policy, only_milestones))
+            series = [replays[each].resumption(each, dailies[each]) for each in chunk]
+            parts.append(verdict_columns(series, policy, only_milestones=True))
     return as_timeline(parts).sort("series_id", maintain_order=True)

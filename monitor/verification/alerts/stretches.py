@@ -40,7 +40,7 @@ class Stretches:
     each: Sequence[Stretch]
     daily: Daily
     judged: Ints  # the scored days of `daily` that need a verdict
-    opens: Ints  # where each stretch begins in `judged`
+    heads: Ints  # where each stretch begins in `judged`
     number: Ints  # the stretch of each judged day
 
     @classmethod
@@ -78,7 +78,7 @@ class Stretches:
     def latch(self, fires: Bools, ends: Bools, field: str) -> Bools:
         """On from a day that fires until one that ends, and at first as the `carried` field."""
         fires, ends = fires.copy(), ends.copy()
-        fires[self.opens] |= self.carried(field) != 0
-        ends[self.opens] |= ~fires[self.opens]
+        fires[self.heads] |= self.carried(field) != 0
+        ends[self.heads] |= ~fires[self.heads]
         day = np.arange(1, len(fires) + 1)
         return np.asarray(np.maximum.accumulate(day * fires) > np.maximum.accumulate(day * ends))

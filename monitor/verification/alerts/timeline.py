@@ -35,14 +35,18 @@ _STUCK_ABOVE, _STUCK_BELOW = 0.05 * TICKS, 0.95 * TICKS
 
 
 def judge(
-    pairs: pl.DataFrame, policy: Policy, start: date | None = None, previous: Verdict | None = None
+    pairs: pl.DataFrame,
+    policy: Policy,
+    start: date | None = None,
+    previous: Verdict | None = None,
+    mended: Sequence[date] = (),
 ) -> pl.DataFrame:
     """A row of VERDICTS for each scored day from `start` on, from the pairs up to that day.
 
     `pairs` are one series', in order of date, and reach MEMORY scored days before `start` if the
     series does. `previous` is the verdict of the last scored day before `start`.
     """
-    series = Resumption(0, Daily.of(pairs), (), start or ALL_TIME.first, previous)
+    series = Resumption(0, Daily.of(pairs), mended, start or ALL_TIME.first, previous)
     return as_timeline([verdict_columns([series], policy)]).drop("series_id")
 
 
@@ -74,6 +78,7 @@ def verdict_columns(
     moved = np.where(np.abs(drift.side) == 1, np.maximum(drift.z_score, 0), 0)
     drift_evidence = np.minimum(moved / _DRIFT_FIRES, alert_days.evidence / _DRIFT_FAULT_EVIDENCE)
     memory = stretches.dates(alert_days.first)
+    needed_from = stretches.dates(np.maximum(judged + 1 - MEMORY, daily.origins[judged]))
     columns: Columns = {
         "series_id": np.array([one.series_id for one in stretches.each])[stretches.number],
         "date": stretches.dates(judged).astype("datetime64[D]"),
@@ -97,7 +102,7 @@ def verdict_columns(
         "best_threshold_high": drift.high,
         **trust_columns(stretches, alert_days, inflation),
         "memory": memory,
-        "look_back": stretches.dates(np.maximum(judged + 1 - MEMORY, daily.origins[judged])),
+        "needed_from": needed_from.astype("datetime64[D]"),
         "stuck_days": _stuck_days(daily)[judged],
     }
     columns["turned"] = _turns(series, columns)
@@ -110,10 +115,10 @@ def verdict_columns(
 def _turns(series: Sequence[Resumption], columns: Columns) -> Bools:
     """The days on which an alert began or ended, which a mending also makes it do."""
     ids, before = columns["series_id"], {each.series_id: each.previous for each in series}
-    opens = np.flatnonzero(np.append(True, ids[1:] != ids[:-1]))
+    heads = np.flatnonzero(np.append(True, ids[1:] != ids[:-1]))
     now = np.array([columns[alert] for alert in ALERTS])
     was = np.roll(now, 1, axis=1)
-    was[:, opens] = [[getattr(before[each], a, False) for each in ids[opens]] for a in ALERTS]
+    was[:, heads] = [[getattr(before[each], a, False) for each in ids[heads]] for a in ALERTS]
     return np.asarray((now != was).any(axis=0))
 
 

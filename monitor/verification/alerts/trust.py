@@ -52,7 +52,7 @@ def trust_columns(stretches: Stretches, alert_days: AlertDays, inflation: Floats
 def _whole_record(stretches: Stretches, running: Ints) -> tuple[Ints, Totals]:
     """For each judged day, the date of the last fresh start and the totals since then."""
     judged, number = stretches.judged, stretches.number
-    starts, begin = stretches.daily.record_starts[judged], judged[stretches.opens][number]
+    starts, begin = stretches.daily.record_starts[judged], judged[stretches.heads][number]
     # The record may be older than the look-back, so it goes on from the day before.
     before = [one.previous for one in stretches.each]
     goes_on = (starts < begin) & np.array([each is not None for each in before])[number]

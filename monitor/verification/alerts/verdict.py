@@ -67,7 +67,7 @@ class Verdict:
     carried_excess_squares: int
     carried_shortfall_squares: int
     memory: int  # the first day whose pairs still count, in days since 1970
-    look_back: int  # the first day whose pairs the next verdict needs, likewise
+    needed_from: datetime.date  # the first day whose pairs the next verdict needs
     stuck_days: int  # scored days in a row with one and the same probability
     turned: bool  # an alert began or ended on this day
 
@@ -81,5 +81,5 @@ CARRIED = (
     "carried_excess_squares",
     "carried_shortfall_squares",
     "memory",
-    "look_back",
+    "needed_from",
 )

@@ -16,7 +16,7 @@ from monitor.records.series import SeriesKey
 from monitor.verification.alerts.daily import MEMORY
 from monitor.verification.alerts.evidence import shift
 from monitor.verification.alerts.policy import LEVELS, Policy
-from monitor.verification.alerts.replay import Replay, timelines
+from monitor.verification.alerts.replay import Replay, milestones
 from monitor.verification.alerts.timeline import VERDICTS, judge
 from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores import kernel
@@ -92,11 +92,9 @@ def test_series_that_are_judged_together_give_the_same_bits_as_each_alone(seed):
         expected.append(whole[begin:].select(label, pl.all()))
     assert any(each.previous and each.previous.unreliable for each in replays.values())
     expected = pl.concat(expected)
-    assert_frame_equal(timelines(pl.concat(pairs), replays), expected, check_exact=True)
-
     month = ("series_id", pl.col("date").dt.month_start())
-    milestones = expected.filter(pl.col("turned") | pl.struct(*month).is_last_distinct())
-    assert_frame_equal(timelines(pl.concat(pairs), replays, True), milestones, check_exact=True)
+    kept = expected.filter(pl.col("turned") | pl.struct(*month).is_last_distinct())
+    assert_frame_equal(milestones(pl.concat(pairs), replays), kept, check_exact=True)
 
 
 @seeded(40)
