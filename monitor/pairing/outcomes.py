@@ -20,15 +20,17 @@ def outcomes(windows: pl.DataFrame, event: Event, seen: Observations, rules: Rul
     """One outcome for each row's `valid_from` and `region`."""
     starts, regions = _seconds(windows["valid_from"]), windows["region"].cast(pl.Int64).to_numpy()
     result = np.full(len(windows), UNCOVERED)
+    listing, counting = (
+        set(rows["source"].unique()) for rows in (seen.coverage, seen.daily_counts)
+    )
     for source in rules.flare_sources:
-        coverage = seen.coverage.filter(source=source)
-        if len(coverage):
-            flares = seen.flares.filter(source=source)
+        if source in listing:
+            coverage, flares = (rows.filter(source=source) for rows in (seen.coverage, seen.flares))
             time = pl.coalesce(rules.flare_time, "start")
             found = _from_flares(starts, regions, event, coverage, flares.with_columns(time=time))
             result = np.where(result == UNCOVERED, found, result)
-        counts = seen.daily_counts.filter(source=source)
-        if len(counts) and rules.flare_time == "start":  # which is how the counts are made
+        if source in counting and rules.flare_time == "start":  # which is how the counts are made
+            counts = seen.daily_counts.filter(source=source)
             undecided = (result == UNCOVERED) & (regions == NO_REGION)
             result = np.where(undecided, _from_counts(starts, event, counts), result)
     return result
