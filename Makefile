@@ -3,6 +3,9 @@ PYTHON ?= python3
 UV := .tools/uv/bin/uv
 RUN := $(UV) run --frozen --quiet
 
+# The command sets this for itself, but tests and benchmarks import numpy before it can.
+export OPENBLAS_NUM_THREADS ?= 1
+
 COMPOSE ?= docker compose
 DEMO_COMPOSE := $(COMPOSE) -f docker-compose.yml -f docker-compose.demo.yml
 EXPORT_HISTORY := exec -T monitor flare-monitor export openmetrics
@@ -22,7 +25,7 @@ demo: $(UV)
 	$(RUN) --no-dev flare-monitor demo $(ARGS)
 
 test: $(UV)
-	$(RUN) pytest -n auto --dist loadgroup $(ARGS)
+	$(RUN) pytest -n auto --dist worksteal $(ARGS)
 
 # The tests that lean most on libraries, with each library at the lowest version that is declared.
 test-lowest: $(UV)

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import uuid
@@ -9,11 +10,24 @@ import pytest
 from hypothesis import settings
 
 from monitor.engine.derivation import prepare
+from monitor.logs import configure_logs
 from monitor.store.database import Database
 from tests.processes import Postgres
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests spend their time waiting for a server."""
+    return os.cpu_count() + 1
+
+
+def pytest_collection_finish():
+    """Tests run under the command's settings for logs and for the garbage collector."""
+    configure_logs()
+    gc.set_threshold(50_000)
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -29,7 +29,9 @@ _FORKS.set_forkserver_preload(
         *("alembic.command", "apprise", "httpcore", "psycopg", "rich.progress", "yaml"),
     ]
 )
-HTTP = httpx.Client(timeout=60)  # one for all: making a client takes longer than a request
+# One for all, since making a client takes longer than a request. It keeps no connection open, for
+# a server may close an idle one just as it is used.
+HTTP = httpx.Client(timeout=60, headers={"Connection": "close"})
 
 
 class Command(_FORKS.Process):

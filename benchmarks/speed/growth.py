@@ -162,7 +162,8 @@ def _served(service: Service) -> Iterator[httpx.Client]:
         pool.submit(server.run, [listener])
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         try:
-            with httpx.Client(base_url=url, timeout=60) as http:
+            # A connection that is kept open may be closed by the server just as it is used.
+            with httpx.Client(base_url=url, timeout=60, headers={"Connection": "close"}) as http:
                 yield http
         finally:
             server.should_exit = True

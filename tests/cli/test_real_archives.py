@@ -12,8 +12,6 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.forking import forked_service
 from tests.processes import cli
 
-pytestmark = pytest.mark.xdist_group("real archives")
-
 
 def all_time(output):
     rows = json.loads(output.stdout)

@@ -6,7 +6,7 @@ PHONE = {"width": 360, "height": 740}
 
 @pytest.fixture(scope="module")
 def browser(program):
-    chromium = program("chromium")
+    chromium = program("chromium-headless-shell")
     expect.set_options(timeout=30_000)  # the limit only ends a test that has already failed
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(

@@ -14,7 +14,8 @@ def test_the_viewer_sends_a_forecast_from_behind_a_prefix_with_no_network(progra
     proxy.mount("/wx", site(sqlite_database, now=utc_now(), api_token="t").app)
     with listening(proxy) as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=program("chromium"), args=["--disable-background-networking"]
+            executable_path=program("chromium-headless-shell"),
+            args=["--disable-background-networking"],
         )
         page = browser.new_page()
         page.set_default_timeout(120_000)
