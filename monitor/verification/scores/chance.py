@@ -5,8 +5,10 @@ variance: n clustered pairs are taken to be worth n / inflation independent ones
 """
 
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
 from scipy.special import bdtrik, gammaln, xlog1py, xlogy
 
@@ -48,7 +50,7 @@ def gap_range(counts: Counts, inflation: float, confidence: float) -> tuple[floa
     sample = _thinned(counts, inflation)
     if len(sample.ticks) < 2:
         return np.nan, np.nan
-    gaps = _gaps(_redrawn(pooled(sample, _cells_near_peak(sample))))
+    gaps = _gaps(pooled(sample, _cells_near_peak(sample)))
     if len(gaps) < _DRAWS / 20:
         return np.nan, np.nan
     # A model that is far off has another base rate than these draws, and less room on one side.
@@ -67,16 +69,16 @@ def isotonic_band(counts: Counts, inflation: float, confidence: float) -> tuple[
     if not len(counts.ticks):
         return np.empty(0), np.empty(0)
     sample = _thinned(counts, inflation)
-    draws = _redrawn(pooled(sample, even_cells(sample, _CELLS)))
+    cells = pooled(sample, even_cells(sample, _CELLS))
     # Each draw is raised above the one before, so that they can all be fitted in a single call.
     lift = 2 * np.arange(_DRAWS)[:, None]
-    frequency = draws.events / draws.pairs + lift
-    fit = isotonic_regression(frequency.ravel(), weights=draws.pairs.ravel()).x
+    frequency = _redrawn(cells, np.float64).T / cells.pairs + lift
+    fit = isotonic_regression(frequency.ravel(), weights=np.tile(cells.pairs, _DRAWS)).x
     low, high = _central((fit.reshape(frequency.shape) - lift).round(9), confidence)
     # A value between two cells takes the wider bound.
     return (
-        np.append(0, low)[np.searchsorted(draws.ticks, counts.ticks, side="right")],
-        np.append(high, 1)[np.searchsorted(draws.ticks, counts.ticks)],
+        np.append(0, low)[np.searchsorted(cells.ticks, counts.ticks, side="right")],
+        np.append(high, 1)[np.searchsorted(cells.ticks, counts.ticks)],
     )
 
 
@@ -129,11 +131,11 @@ def _steps(totals: Floats) -> Ints:
     return steps
 
 
-def _redrawn(counts: Counts) -> Counts:
-    """Many windows whose outcomes follow the probabilities. The same counts give the same ones.
+def _redrawn(counts: Counts, kind: type[np.floating[Any]]) -> NDArray[np.floating[Any]]:
+    """Events that follow the probabilities: a row for each value, and a column for each draw.
 
     Each value's events are its binomial's quantiles, in an order that is shuffled once and for all.
-    That is far quicker than drawing them, and leaves less to luck.
+    That is far quicker than drawing them, leaves less to luck, and always gives the same result.
     """
     pairs, p = counts.pairs[:, None], counts.probabilities[:, None]
     mean, reach = pairs * p, 4 * np.sqrt(pairs * p * (1 - p)) + 2
@@ -145,8 +147,8 @@ def _redrawn(counts: Counts) -> Counts:
     chance[:, 1:] *= values[:, 1:] > values[:, :-1]
     below = chance.cumsum(axis=1)
     times = _steps(np.rint(below / below[:, -1:] * _DRAWS))
-    events = values.repeat(times.ravel()).take(_shuffles()[: len(values)], mode="wrap").T
-    return Counts(counts.ticks, np.broadcast_to(counts.pairs, events.shape), events)
+    ordered = values.astype(kind).repeat(times.ravel())
+    return np.asarray(ordered.take(_shuffles()[: len(values)], mode="clip"))
 
 
 @cache
@@ -156,9 +158,9 @@ def _shuffles() -> Ints:
     return np.random.default_rng(0).permuted(rows, axis=1)
 
 
-def _gaps(draws: Counts) -> Floats:
+def _gaps(cells: Counts) -> Floats:
     """`kernel.peak`'s gap for each draw that has one. Its other figures would triple the time."""
-    pairs, ticks = draws.pairs[0], draws.ticks
+    pairs, ticks = cells.pairs, cells.ticks
     total, size = pairs.sum(), len(ticks)
     # No sum exceeds total², and single precision holds every whole number below 2²⁴ exactly.
     exact = np.float32 if total < 1 << 12 else np.float64
@@ -166,14 +168,16 @@ def _gaps(draws: Counts) -> Floats:
     column = np.arange(size)
     weights = (pairs.cumsum()[:, None] - total * (column <= column[:, None])).astype(exact)
     weights[-1] = 1
-    sums = weights @ draws.events.T.astype(exact)
+    sums = weights @ _redrawn(cells, exact)
     greatest = np.maximum(sums[:-1].max(axis=0), 1)
-    cut, draw = np.divmod((sums[:-1] == greatest).ravel().nonzero()[0], _DRAWS)
-    rate = sums[-1, draw].astype(np.int64) * TICKS
+    peaks = (sums[:-1] == greatest).ravel().nonzero()[0]
+    cut = peaks // _DRAWS
+    draw = peaks - cut * _DRAWS
+    rate = sums[-1][draw].astype(np.int64) * TICKS
     edges = ticks * total
     gaps = np.minimum(np.maximum(rate, edges[cut]), edges[1:][cut]) - rate
     # Of equal peaks, the nearest counts, and the one above where two are as near.
-    nearest = np.full(_DRAWS, none := np.iinfo(np.int64).max)
+    nearest = np.full(_DRAWS, none := 1 << 62)
     np.minimum.at(nearest, draw, 2 * abs(gaps) + (gaps < 0))
     nearest = nearest[nearest < none]
     distance, below = nearest >> 1, nearest & 1

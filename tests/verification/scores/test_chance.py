@@ -98,9 +98,11 @@ def test_certain_forecasts_leave_no_room_for_chance():
 def test_the_draws_are_binomial_and_their_gaps_are_the_kernels(size):
     ticks = np.array([0, 10_000, 100_000, 250_000, 500_000, 990_000, 1_000_000])
     pairs = np.full(len(ticks), size)
-    draws = chance._redrawn(Counts(ticks, pairs, 0 * pairs))
+    cells = Counts(ticks, pairs, 0 * pairs)
+    events = chance._redrawn(cells, np.float64).T.astype(np.int64)
+    draws = Counts(ticks, np.broadcast_to(pairs, events.shape), events)
     levels = (np.arange(len(draws.events))[:, None] + 0.5) / len(draws.events)
     quantiles = binom.ppf(levels, pairs, ticks / 1e6)
     assert (np.sort(draws.events, axis=0) != quantiles).mean() < 0.002
     gaps = kernel.peak(draws).gap
-    assert chance._gaps(draws) == pytest.approx(gaps[~np.isnan(gaps)], abs=1e-12)
+    assert chance._gaps(cells) == pytest.approx(gaps[~np.isnan(gaps)], abs=1e-12)
