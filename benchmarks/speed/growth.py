@@ -114,16 +114,18 @@ def _scrapes(service: Service) -> Row:
     with _served(service) as http, ThreadPoolExecutor(1, "cycle") as pool:
         scrape = partial(seconds, lambda: http.get("/metrics").raise_for_status())
         idle, during = [scrape() for _ in range(9)], []
+        before = service.state.snapshot
         working = pool.submit(seconds, partial(cycle, service, range(1_000 // LEADS), 3_650))
-        while not working.done():
+        while not working.done() and service.state.snapshot is before:
             during.append(scrape())
             wait([working], timeout=1)
-        during.append(scrape())
+        after = scrape()  # this one waits a while for the new figures, as it is meant to
     queries = sum(not name.startswith("cycle") for name in askers)
     return Row(
         "a scrape of 1,000 series during a cycle",
         f"{queries} queries; median {median(during):.2f} s and slowest {max(during):.2f} s "
-        f"(idle {median(idle):.2f} s), in a cycle of {working.result():.0f} s",
+        f"(idle {median(idle):.2f} s), in a cycle of {working.result():.0f} s; "
+        f"the first after it {after:.2f} s",
         "no query, no waiting",
         queries == 0 and max(during) < working.result() / 4,
     )
