@@ -79,9 +79,8 @@ def _refuse_wholesale_loss(old: pl.DataFrame, new: pl.DataFrame, what: str) -> N
 def _disagreement(connection: Connection, days: Days) -> Disagreement | None:
     """None unless the table and another source both cover one of the days."""
     seen = read_observations(connection, days)
-    listing = set(seen.coverage["source"].unique())
-    sources = listing | set(seen.daily_counts["source"].unique())
-    if TABLE_SOURCE not in listing or len(sources) == 1:
+    listing = seen.listing_sources
+    if TABLE_SOURCE not in listing or len(listing | seen.counting_sources) == 1:
         return None
     rules = stored_scoring(connection).rules("")
     windows = pl.select(valid_from=pl.datetime_range(*days.times, "1d"), region=NO_REGION)

@@ -20,9 +20,7 @@ def outcomes(windows: pl.DataFrame, event: Event, seen: Observations, rules: Rul
     """One outcome for each row's `valid_from` and `region`."""
     starts, regions = _seconds(windows["valid_from"]), windows["region"].cast(pl.Int64).to_numpy()
     result = np.full(len(windows), UNCOVERED)
-    listing, counting = (
-        set(rows["source"].unique()) for rows in (seen.coverage, seen.daily_counts)
-    )
+    listing, counting = seen.listing_sources, seen.counting_sources
     for source in rules.flare_sources:
         if source in listing:
             coverage, flares = (rows.filter(source=source) for rows in (seen.coverage, seen.flares))

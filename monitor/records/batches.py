@@ -145,3 +145,11 @@ class Observations:
     flares: pl.DataFrame
     coverage: pl.DataFrame
     daily_counts: pl.DataFrame
+
+    @property
+    def listing_sources(self) -> set[str]:
+        return set(self.coverage["source"].unique())
+
+    @property
+    def counting_sources(self) -> set[str]:
+        return set(self.daily_counts["source"].unique())

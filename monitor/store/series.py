@@ -156,7 +156,7 @@ def read_verdicts(connection: Connection, before: Mapping[int, date]) -> dict[in
 
 def read_turns(connection: Connection, ids: Collection[int]) -> dict[int, list[Verdict]]:
     """The verdicts of the days on which an alert began or ended, oldest first."""
-    # The days are found first, from the index alone, or SQLite would read every day of each series.
+    # The days are found first, from the index alone, or SQLite would read every milestone.
     index = timeline_table.alias().c
     days = select(index.series_id, index.date).where(index.series_id.in_(ids), index.turned)
     query = select(timeline_table).where(tuple_(*timeline_table.primary_key).in_(days))
