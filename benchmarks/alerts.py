@@ -14,8 +14,8 @@ from numpy.random import Generator
 
 from benchmarks.markdown import head, row
 from benchmarks.scenarios import AFTER, FAULT, FAULTY, RELIABLE, TOLERATED
-from monitor.verification.alerts.policy import LEVELS, Policy
 from monitor.verification.alerts.timeline import judge
+from monitor.verification.alerts.tuning import LEVELS, Policy
 from monitor.verification.scores.counts import Bools
 
 ALERTS = ("unreliable", "drifting")

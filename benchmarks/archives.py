@@ -12,9 +12,9 @@ import polars as pl
 
 from benchmarks.markdown import head, row
 from benchmarks.scenarios import with_odds
-from monitor.verification.alerts.daily import MEMORY, WINDOW
-from monitor.verification.alerts.policy import Policy
+from monitor.verification.alerts.days import MEMORY, WINDOW
 from monitor.verification.alerts.timeline import judge
+from monitor.verification.alerts.tuning import Policy
 from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores.counts import to_ticks
 

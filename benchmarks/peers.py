@@ -18,8 +18,8 @@ from scipy.signal import lfilter
 from scipy.special import expit
 
 from monitor.verification.advice.consensus import combine
-from monitor.verification.alerts.evidence import shift
 from monitor.verification.alerts.peers import find_shifts
+from monitor.verification.alerts.unreliable import shift
 from monitor.verification.scores.counts import TICKS, Bools, Floats, Ints, to_ticks
 
 # These are peers, but they say only yes or no, are a climatology, or are far off already.

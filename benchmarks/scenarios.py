@@ -13,7 +13,7 @@ from numpy.random import Generator
 from scipy.signal import lfilter
 from scipy.special import expit, logit, ndtr
 
-from monitor.verification.alerts.evidence import shift
+from monitor.verification.alerts.unreliable import shift
 from monitor.verification.scores.counts import TICKS, Bools, Floats, Ints, to_ticks
 from monitor.verification.scores.simulation import KUBO_CASES
 

@@ -13,8 +13,8 @@ from numpy.random import Generator
 
 from benchmarks.markdown import head, row
 from benchmarks.scenarios import CYCLE, RELIABLE, with_odds
-from monitor.verification.alerts.policy import Policy
 from monitor.verification.alerts.timeline import judge
+from monitor.verification.alerts.tuning import Policy
 
 _ODDS = {"right": 1, "5 times too high": 5, "5 times too low": 1 / 5}
 

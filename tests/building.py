@@ -26,7 +26,7 @@ from monitor.records.events import class_flux
 from monitor.settings import Settings
 from monitor.settings.scoring import Scoring
 from monitor.status.fleet import fleet_now
-from monitor.status.snapshot import read_histories, take_snapshot
+from monitor.status.reading import read_histories, take_snapshot
 from monitor.store.series import read_histograms, read_series
 
 START = datetime(2024, 3, 1)

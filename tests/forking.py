@@ -18,6 +18,7 @@ import httpx
 import uvicorn
 from prometheus_client.parser import text_string_to_metric_families
 
+from monitor.cli import COMMANDS
 from tests.processes import free_port, wait_for
 
 _FORKS = multiprocessing.get_context("forkserver")
@@ -25,6 +26,7 @@ _FORKS.set_forkserver_preload(
     [
         *("monitor.cli", "monitor.demo", "monitor.service.runtime", "monitor.sources.files"),
         *("monitor.web.app", "monitor.web.server", "tests.forking"),
+        *(f"monitor.cli.{module}" for job in COMMANDS.values() for module, _ in job.values()),
         # These are imported only when they are first used.
         *("alembic.command", "apprise", "httpcore", "psycopg", "rich.progress", "yaml"),
     ]

@@ -5,9 +5,8 @@ import shlex
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
-from monitor.cli import app
+from monitor.cli import load_command
 from monitor.settings import ModelSettings, Settings
 from monitor.settings.feeds import FeedSettings
 from tests.processes import cli
@@ -48,7 +47,8 @@ def test_every_command_and_option_that_is_named_exists():
     calls = re.findall(r"(?:^|`|\$ |/)flare-monitor ([a-z][^`\n|>#]*)", MANUAL, re.MULTILINE)
     assert len(calls) > 20
     for call in calls:
-        command, words = get_command(app), call.split()
+        name, *words = call.split()
+        command = load_command(name)
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         known = {name for option in command.params for name in option.opts}

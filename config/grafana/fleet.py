@@ -17,8 +17,8 @@ from config.grafana.queries import (
     over_time,
 )
 from monitor.metrics.operation import STANDING_CODES
+from monitor.status.series import HEADLINE_WINDOW
 from monitor.status.standing import Standing
-from monitor.status.views import HEADLINE_WINDOW
 
 # The codes of flare_standing are not in order, so a table that puts the worst first uses these.
 GRAVITY = {each: len(Standing) - each.rank for each in Standing}

@@ -14,7 +14,7 @@ from config.grafana.queries import (
     over_time,
     selector,
 )
-from monitor.status.views import HEADLINE_WINDOW
+from monitor.status.series import HEADLINE_WINDOW
 
 
 def model() -> Dashboard:

@@ -2,7 +2,7 @@
 
 from monitor.records.errors import InputError
 from monitor.settings import Settings
-from monitor.verification.alerts.policy import Policy
+from monitor.verification.alerts.tuning import Policy
 
 CONFIDENCE: float = Settings.model_fields["confidence"].default
 TOLERANCE = Policy().tolerance

@@ -9,11 +9,10 @@ from monitor.api.arguments import CONFIDENCE, TOLERANCE, require_sound
 from monitor.settings.scoring import Scoring
 from monitor.sources.arrays import Frame, dated_pairs
 from monitor.status.advice import diagnosis_rows
-from monitor.status.as_json import series_json
 from monitor.status.corrections import recalibration_row
 from monitor.status.history import review
-from monitor.status.series import last_status
-from monitor.status.views import SeriesView, worst_first
+from monitor.status.json import series_json
+from monitor.status.series import SeriesView, last_status, worst_first
 
 
 def verify(

@@ -3,21 +3,25 @@
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
+import polars as pl
 import typer
 
-from monitor.cli import options
-from monitor.cli.rows import Row, key_of, note, print_rows, show
-from monitor.cli.scored import FileArgument, scored_histories
-from monitor.cli.terminal import console, warn
+from monitor.cli import inputs
+from monitor.cli.inputs import FileArgument, scored_histories
+from monitor.cli.output import Format, Row, console, key_of, note, print_rows, show, warn
 from monitor.records.errors import InputError
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from monitor.records.series import SeriesKey
-    from monitor.settings.scoring import Rules
+from monitor.records.series import SeriesKey
+from monitor.records.spreadsheet import write_csv
+from monitor.settings import load_settings
+from monitor.settings.scoring import Rules
+from monitor.settings.tables import Reader, TableOptions
+from monitor.status.advice import diagnosis_rows
+from monitor.status.corrections import corrected, recalibration_row, with_series
+from monitor.status.json import to_json
+from monitor.status.series import worst_first
+from monitor.verification.advice.correction import Correction
 
 app = typer.Typer()
 
@@ -27,26 +31,23 @@ _ISSUED_SHOWN = (0, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 1)
 @app.command()
 def diagnose(
     file: FileArgument = None,
-    output: options.FormatOption = options.Format.TABLE,
-    first: options.FromOption = None,
-    last: options.ToOption = None,
-    model: options.ModelOption = None,
-    event: options.EventOption = None,
-    lead: options.LeadOption = None,
-    date_order: options.DateOrderOption = None,
-    unit: options.UnitOption = None,
-    column: options.ColumnOption = None,
-    db: options.DbOption = None,
-    config: options.ConfigOption = None,
+    output: inputs.FormatOption = Format.TABLE,
+    first: inputs.FromOption = None,
+    last: inputs.ToOption = None,
+    model: inputs.ModelOption = None,
+    event: inputs.EventOption = None,
+    lead: inputs.LeadOption = None,
+    date_order: inputs.DateOrderOption = None,
+    unit: inputs.UnitOption = None,
+    column: inputs.ColumnOption = None,
+    db: inputs.DbOption = None,
+    config: inputs.ConfigOption = None,
 ) -> None:
     """Say what is wrong with each series, and which yes/no threshold to use now."""
-    from monitor.settings import load_settings
-    from monitor.status.advice import diagnosis_rows
-    from monitor.status.views import worst_first
 
-    origin = options.Origin(file, db, config, date_order, unit, column)
-    days = options.period(first, last)
-    histories = scored_histories(origin, options.selection(model, event, lead), days)
+    origin = inputs.Origin(file, db, config, date_order, unit, column)
+    days = inputs.period(first, last)
+    histories = scored_histories(origin, inputs.selection(model, event, lead), days)
     confidence = load_settings(config).confidence
     views = worst_first(history.view(confidence, days) for history in histories)
     show([row for view in views for row in diagnosis_rows(view)], output, _print_diagnoses)
@@ -55,7 +56,7 @@ def diagnose(
 @app.command()
 def recalibrate(
     file: FileArgument = None,
-    output: options.FormatOption = options.Format.TABLE,
+    output: inputs.FormatOption = Format.TABLE,
     table: Annotated[
         Path | None, typer.Option(metavar="OUT.csv", help="Write the whole tables here.")
     ] = None,
@@ -63,30 +64,24 @@ def recalibrate(
         Path | None,
         typer.Option(metavar="FILE", help="Print these forecasts as CSV, with their corrections."),
     ] = None,
-    first: options.FromOption = None,
-    last: options.ToOption = None,
-    model: options.ModelOption = None,
-    event: options.EventOption = None,
-    lead: options.LeadOption = None,
-    date_order: options.DateOrderOption = None,
-    unit: options.UnitOption = None,
-    column: options.ColumnOption = None,
-    db: options.DbOption = None,
-    config: options.ConfigOption = None,
+    first: inputs.FromOption = None,
+    last: inputs.ToOption = None,
+    model: inputs.ModelOption = None,
+    event: inputs.EventOption = None,
+    lead: inputs.LeadOption = None,
+    date_order: inputs.DateOrderOption = None,
+    unit: inputs.UnitOption = None,
+    column: inputs.ColumnOption = None,
+    db: inputs.DbOption = None,
+    config: inputs.ConfigOption = None,
 ) -> None:
     """Fit a table from issued to corrected probability, and say whether it is worth using."""
-    import polars as pl
 
-    from monitor.records.series import SeriesKey
-    from monitor.records.spreadsheet import write_csv
-    from monitor.status.as_json import to_json
-    from monitor.status.corrections import recalibration_row
-
-    options.refuse_overwriting(file, table)
-    options.refuse_overwriting(apply, table)
-    origin = options.Origin(file, db, config, date_order, unit, column)
-    days = options.period(first, last)
-    histories = scored_histories(origin, options.selection(model, event, lead), days)
+    inputs.refuse_overwriting(file, table)
+    inputs.refuse_overwriting(apply, table)
+    origin = inputs.Origin(file, db, config, date_order, unit, column)
+    days = inputs.period(first, last)
+    histories = scored_histories(origin, inputs.selection(model, event, lead), days)
     rows, rules = [], {}
     for history in histories:
         rows.append(recalibration_row(history, days))
@@ -97,7 +92,7 @@ def recalibrate(
             write_csv(pl.DataFrame(rows, schema=columns).explode("table").unnest("table"), out)
     if not apply:
         show(rows, output, _print_recalibrations)
-    elif output == options.Format.JSON:
+    elif output == Format.JSON:
         in_utc = pl.col(pl.Datetime).dt.replace_time_zone("UTC")
         print(to_json(_applied(apply, origin, rows, rules).with_columns(in_utc).to_dicts(), 2))
     else:
@@ -105,12 +100,9 @@ def recalibrate(
 
 
 def _applied(
-    file: Path, origin: options.Origin, rows: Sequence[Row], rules: Mapping["SeriesKey", "Rules"]
+    file: Path, origin: inputs.Origin, rows: Sequence[Row], rules: Mapping["SeriesKey", "Rules"]
 ) -> "pl.DataFrame":
     """The file's forecasts with their corrections. What was done to each series goes to stderr."""
-    from monitor.records.series import SeriesKey
-    from monitor.status.corrections import corrected, with_series
-    from monitor.verification.advice.correction import Correction
 
     by_model = {key.model: own for key, own in rules.items()}
     forecasts = with_series(_read_forecasts(file, origin, list(rules)), by_model)
@@ -131,12 +123,9 @@ def _applied(
 
 
 def _read_forecasts(
-    file: Path, origin: options.Origin, scored: Sequence["SeriesKey"]
+    file: Path, origin: inputs.Origin, scored: Sequence["SeriesKey"]
 ) -> "pl.DataFrame":
     """A table need not name a model, an event or a lead that all the scored series share."""
-    import polars as pl
-
-    from monitor.settings.tables import Reader, TableOptions
 
     labels = {name: {getattr(key, name) for key in scored} for name in ("model", "event", "lead")}
     shared = {name: values.pop() for name, values in labels.items() if len(values) == 1}
@@ -145,7 +134,7 @@ def _read_forecasts(
         Reader.IMPORT, origin.column, date_order=origin.date_order, unit=origin.unit, **shared
     )
     no_outcomes = given.model_copy(update={"columns": {**given.columns, "outcome": ""}})
-    forecasts = pl.concat(batch.forecasts for batch in options.read_and_warn(file, no_outcomes))
+    forecasts = pl.concat(batch.forecasts for batch in inputs.read_and_warn(file, no_outcomes))
     if forecasts.is_empty():
         raise InputError(f"{file} holds no forecasts, which need a date and a probability")
     untimed = pl.col("issued_at") == pl.col("valid_from")  # an issue time tells the lead itself

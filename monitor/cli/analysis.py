@@ -1,50 +1,66 @@
 """Commands that look deeper than the verdict, in a file of pairs or in the database."""
 
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from itertools import groupby
 from typing import Annotated, Literal
 
+import numpy as np
+import polars as pl
 import typer
 
-from monitor.cli import advice, options, simulating, skill, yes_no
-from monitor.cli.rows import show
-from monitor.cli.scored import FileArgument, scored_histories
+from monitor.cli import inputs
+from monitor.cli.inputs import FileArgument, pairs_through, scored_histories
+from monitor.cli.output import Format, Row, console, key_of, note, print_rows, show
 from monitor.records.errors import InputError
+from monitor.records.limits import FIRST_YEAR
+from monitor.records.series import SeriesKey
+from monitor.records.spreadsheet import write_csv
+from monitor.records.wording import between, clock, exact_percent, number, percent, plural
+from monitor.settings import load_settings
+from monitor.verification.scores import comparison
+from monitor.verification.scores.bootstrap import MIN_DAYS, MIN_FLARE_DAYS
+from monitor.verification.scores.comparability import ways_to_join
+from monitor.verification.scores.contingency import contingency
+from monitor.verification.scores.curves import Curves
+from monitor.verification.scores.grouping import series_in
+from monitor.verification.scores.hard_days import DAYS_AFTER_FLARE
+from monitor.verification.scores.largest_flare import largest_flare
+from monitor.verification.scores.references import CLIMATOLOGY_DAYS
+from monitor.verification.scores.simulation import KUBO_CASES
+from monitor.verification.scores.skill import REFERENCES, skill
 
 app = typer.Typer()
-for _commands in (advice, yes_no, skill, simulating):
-    app.add_typer(_commands.app)
 
 
 @app.command()
 def compare(
     file: FileArgument = None,
-    output: options.FormatOption = options.Format.TABLE,
+    output: inputs.FormatOption = Format.TABLE,
     score: Annotated[
         Literal["brier", "logarithmic", "spherical"], typer.Option(help="The score to rank by.")
     ] = "brier",
-    first: options.FromOption = None,
-    last: options.ToOption = None,
-    model: options.ModelOption = None,
-    event: options.EventOption = None,
-    lead: options.LeadOption = None,
-    date_order: options.DateOrderOption = None,
-    unit: options.UnitOption = None,
-    column: options.ColumnOption = None,
-    db: options.DbOption = None,
-    config: options.ConfigOption = None,
+    first: inputs.FromOption = None,
+    last: inputs.ToOption = None,
+    model: inputs.ModelOption = None,
+    event: inputs.EventOption = None,
+    lead: inputs.LeadOption = None,
+    date_order: inputs.DateOrderOption = None,
+    unit: inputs.UnitOption = None,
+    column: inputs.ColumnOption = None,
+    db: inputs.DbOption = None,
+    config: inputs.ConfigOption = None,
 ) -> None:
     """Rank the models of each event on their common days, with intervals on the differences."""
-    from monitor.cli.analysis_tables import print_ranking
-    from monitor.settings import load_settings
-    from monitor.verification.scores import comparison
-    from monitor.verification.scores.comparability import ways_to_join
-    from monitor.verification.scores.grouping import series_in
 
-    origin = options.Origin(file, db, config, date_order, unit, column)
-    days = options.period(first, last)
-    pairs = options.load_pairs(origin, options.selection(model, event, lead), days)
+    origin = inputs.Origin(file, db, config, date_order, unit, column)
+    days = inputs.period(first, last)
+    pairs = inputs.load_pairs(origin, inputs.selection(model, event, lead), days)
     if missing := sorted(set(model or ()) - set(pairs["model"].unique())):
         hidden = (
-            history.key for history in origin.histories(options.selection(missing, None, lead))
+            history.key for history in origin.histories(inputs.selection(missing, None, lead))
         )
         ways = ways_to_join(hidden, series_in(pairs))
         raise InputError(". ".join([f"no scored pairs match for {', '.join(missing)}", *ways]))
@@ -53,56 +69,355 @@ def compare(
     show(ranking, output, lambda rows: print_ranking(rows, score, confidence))
 
 
-@app.command()
-def largest_flare(
+@app.command("largest-flare")
+def show_largest_flare(
     file: FileArgument = None,
-    output: options.FormatOption = options.Format.TABLE,
-    first: options.FromOption = None,
-    last: options.ToOption = None,
-    model: options.ModelOption = None,
-    lead: options.LeadOption = None,
-    date_order: options.DateOrderOption = None,
-    unit: options.UnitOption = None,
-    column: options.ColumnOption = None,
-    db: options.DbOption = None,
-    config: options.ConfigOption = None,
+    output: inputs.FormatOption = Format.TABLE,
+    first: inputs.FromOption = None,
+    last: inputs.ToOption = None,
+    model: inputs.ModelOption = None,
+    lead: inputs.LeadOption = None,
+    date_order: inputs.DateOrderOption = None,
+    unit: inputs.UnitOption = None,
+    column: inputs.ColumnOption = None,
+    db: inputs.DbOption = None,
+    config: inputs.ConfigOption = None,
 ) -> None:
     """Score C1+, M1+ and X1+ together, as one forecast of the day's largest flare."""
-    from monitor.cli.analysis_tables import print_largest_flare
-    from monitor.verification.scores.largest_flare import largest_flare
 
-    origin = options.Origin(file, db, config, date_order, unit, column)
-    days = options.period(first, last)
-    pairs = options.load_pairs(origin, options.selection(model, None, lead), days)
+    origin = inputs.Origin(file, db, config, date_order, unit, column)
+    days = inputs.period(first, last)
+    pairs = inputs.load_pairs(origin, inputs.selection(model, None, lead), days)
     show(largest_flare(pairs).to_dicts(), output, print_largest_flare)
 
 
 @app.command()
 def curves(
     file: FileArgument = None,
-    output: options.FormatOption = options.Format.TABLE,
+    output: inputs.FormatOption = Format.TABLE,
     bins: Annotated[int, typer.Option(min=1, max=100, help="Bins of the reliability table.")] = 10,
-    first: options.FromOption = None,
-    last: options.ToOption = None,
-    model: options.ModelOption = None,
-    event: options.EventOption = None,
-    lead: options.LeadOption = None,
-    date_order: options.DateOrderOption = None,
-    unit: options.UnitOption = None,
-    column: options.ColumnOption = None,
-    db: options.DbOption = None,
-    config: options.ConfigOption = None,
+    first: inputs.FromOption = None,
+    last: inputs.ToOption = None,
+    model: inputs.ModelOption = None,
+    event: inputs.EventOption = None,
+    lead: inputs.LeadOption = None,
+    date_order: inputs.DateOrderOption = None,
+    unit: inputs.UnitOption = None,
+    column: inputs.ColumnOption = None,
+    db: inputs.DbOption = None,
+    config: inputs.ConfigOption = None,
 ) -> None:
     """Show reliability, the isotonic curve, PSS, ROC and economic value as numbers."""
-    from monitor.cli.analysis_tables import print_curves
-    from monitor.settings import load_settings
-    from monitor.verification.scores.curves import Curves
 
-    origin = options.Origin(file, db, config, date_order, unit, column)
-    days = options.period(first, last)
+    origin = inputs.Origin(file, db, config, date_order, unit, column)
+    days = inputs.period(first, last)
     confidence, rows = load_settings(config).confidence, []
-    for history in scored_histories(origin, options.selection(model, event, lead), days):
+    for history in scored_histories(origin, inputs.selection(model, event, lead), days):
         view = history.view(confidence, days)
         tables = Curves.of(view.windows["all"].counts, view.inflation, confidence, bins)._asdict()
         rows.append(view.key._asdict() | {name: each.to_dicts() for name, each in tables.items()})
     show(rows, output, lambda rows: print_curves(rows, confidence))
+
+
+_POINTS_SHOWN = 12
+
+
+def print_ranking(rows: Sequence[Row], score: str, confidence: float) -> None:
+    def cells(row: Row) -> list[object]:
+        interval = between(row["difference_low"], row["difference_high"], "+.4f")
+        behind = [f"{row['difference']:+.4f}", interval, row["worse"]] if row["rank"] > 1 else []
+        return [row["model"], row["rank"], row["left_out"], f"{row['score']:.4f}", *behind]
+
+    out, said = console(), set[str]()
+    headings = ("model", "rank", "left out", score, "behind", exact_percent(confidence), "surely")
+    for _, members in groupby(rows, lambda row: (key_of(row)[1:], row["group"])):
+        models = list(members)
+        contest = key_of(models[0] | {"model": "Models of"})
+        out.print(f"{contest}: {_field(models)}", style="bold")
+        if models[0]["group"]:
+            print_rows(headings, map(cells, models))
+        for row in models:
+            for text in row["notes"]:
+                if text not in said:
+                    out.print(f"{text}\n")
+                    said.add(text)
+    note(
+        "Lower is better. A model is surely behind the best where its interval lies above 0. An "
+        f"interval needs {MIN_DAYS} common days, {MIN_FLARE_DAYS} with a flare and "
+        f"{MIN_FLARE_DAYS} without."
+    )
+
+
+def _field(models: Sequence[Row]) -> str:
+    """The windows on which a group of models was ranked, in words."""
+    first = models[0]
+    if not first["group"]:
+        return f"no rank for {', '.join(row['model'] for row in models)}"
+    flares = f"{first['events']:,} with a flare"
+    if len(models) == 1:
+        return f"only {first['model']}, with {plural(first['pairs'], 'pair')}, {flares}"
+    shared = f"{plural(first['pairs'], 'common pair')}, {flares}"
+    if first["group"] > 1:
+        shared = f"a group ranked apart, on {shared}"
+    if first["disputed"]:
+        return f"{shared}; {first['disputed']:,} more left out, where the models' outcomes differ"
+    return shared
+
+
+def print_largest_flare(rows: Sequence[Row]) -> None:
+    figures = ("states", "sets", "incoherent", "brier", "rps", "logarithmic", "spherical")
+    if scored := [row for row in rows if row["states"]]:
+        print_rows(("series", *figures), ([_set(row), *map(row.get, figures)] for row in scored))
+        note("Lower is better. Each row is scored on its own days and states.")
+    for row in rows:
+        if row["left_out"]:
+            console().print(f"{_set(row)}: {row['left_out']:,} left out, since {row['reason']}")
+    for advice in dict.fromkeys(row["advice"] for row in rows if row["advice"]):
+        console().print(f"\n{advice}")
+
+
+def print_curves(rows: Sequence[Row], confidence: float) -> None:
+    for row in rows:
+        for name in ("reliability", "isotonic", "thresholds", "economic_value"):
+            points = row[name]
+            if name != "reliability" and len(points) > _POINTS_SHOWN:
+                step = (len(points) - 1) / (_POINTS_SHOWN - 1)
+                points = [points[round(at * step)] for at in range(_POINTS_SHOWN)]
+            console().print(f"{key_of(row)}: {name.replace('_', ' ')}", style="bold")
+            headings = [heading.replace("_", "\n") for heading in points[0]]
+            print_rows(headings, (point.values() for point in points), labelled=False)
+    note(
+        f"A reliable model's frequency falls between consistency low and high "
+        f"{exact_percent(confidence)} of the time. --format json gives every point of each curve."
+    )
+
+
+def _set(row: Row) -> SeriesKey:
+    return key_of(row | {"event": " ".join(row["events"])})
+
+
+_TITLES = {"brier": "Brier skill", "rps": "Ranked probability skill"}
+
+
+@app.command("skill")
+def show_skill(
+    file: FileArgument = None,
+    output: inputs.FormatOption = Format.TABLE,
+    rolling: Annotated[
+        int | None,
+        typer.Option(metavar="DAYS", help="Skill through time: over this many days, each month."),
+    ] = None,
+    first: inputs.FromOption = None,
+    last: inputs.ToOption = None,
+    model: inputs.ModelOption = None,
+    event: inputs.EventOption = None,
+    lead: inputs.LeadOption = None,
+    date_order: inputs.DateOrderOption = None,
+    unit: inputs.UnitOption = None,
+    column: inputs.ColumnOption = None,
+    db: inputs.DbOption = None,
+    config: inputs.ConfigOption = None,
+) -> None:
+    """Measure skill against climatology and persistence, by lead or through time."""
+
+    origin = inputs.Origin(file, db, config, date_order, unit, column)
+    days = inputs.period(first, last)
+    pairs = pairs_through(origin, inputs.selection(model, event, lead), days)
+    confidence = load_settings(config).confidence
+    table = skill(pairs, confidence, days, rolling)
+    show(table.to_dicts(), output, lambda rows: _print_skill(rows, confidence))
+
+
+def _print_skill(rows: Sequence[Row], confidence: float) -> None:
+
+    level = exact_percent(confidence)
+    against = [heading for name in REFERENCES for heading in (f"against\n{name}", level)]
+    for score, title in _TITLES.items():
+        periods = groupby((row for row in rows if row["score"] == score), _period)
+        if lines := [_line(list(references)) for _, references in periods]:
+            console().print(title, style="bold")
+            print_rows(("series", "from", "to", "pairs", "with a\nflare", *against), lines)
+    if not rows:
+        console().print("No rolling period has enough scored days yet.")
+    note(
+        "Skill is 1 when perfect, 0 when no better than the reference, and below 0 when worse.\n"
+        f"Climatology is the flare rate of the last {CLIMATOLOGY_DAYS} days known at the time; "
+        "a series' first month has none, and is left out.\n"
+        "Persistence repeats the last outcome known, as 0% or 100%, and is easy to beat.\n"
+        f"An interval needs {MIN_DAYS} days, {MIN_FLARE_DAYS} with a flare and {MIN_FLARE_DAYS} "
+        "without. A figure with no interval is no evidence.\n"
+        "Each row has its own days: `flare-monitor compare` ranks models on the same ones."
+    )
+
+
+def _period(row: Row) -> tuple[object, ...]:
+    return key_of(row), row["first"], row["last"], row["pairs"], row["events"]
+
+
+def _line(references: Sequence[Row]) -> list[object]:
+    cells = list(_period(references[0]))
+    for row in references:
+        cells += [
+            None if row["skill"] is None else number(row["skill"], "+.2f"),
+            between(row["skill_low"], row["skill_high"], "+.2f"),
+        ]
+    return cells
+
+
+_COUNTS = {
+    "hits": "hits",
+    "misses": "misses",
+    "false_alarms": "false alarms",
+    "correct_negatives": "correct negatives",
+}
+_SCORES = {
+    "pod": "POD",
+    "far": "FAR",
+    "pofd": "POFD",
+    "frequency_bias": "frequency bias",
+    "csi": "CSI",
+    "hss": "HSS",
+    "pss": "PSS",
+}
+
+
+def parse_probability(given: str | float) -> float:
+    """Typer passes an option's default through here too."""
+    text = str(given)
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        raise typer.BadParameter(f"write it as 0.5 or 50%; got {text!r}") from None
+
+
+@app.command("contingency")
+def show_contingency(
+    threshold: Annotated[
+        float,
+        typer.Option(
+            parser=parse_probability, metavar="T", help='"Yes" is this or more, such as 0.5 or 50%.'
+        ),
+    ],
+    file: FileArgument = None,
+    output: inputs.FormatOption = Format.TABLE,
+    quiet_days: Annotated[
+        int, typer.Option(min=1, max=3650, help="The days with no flare that make a quiet spell.")
+    ] = 30,
+    worst: Annotated[
+        int, typer.Option(min=0, max=100_000, help="How many misses and false alarms to print.")
+    ] = 5,
+    first: inputs.FromOption = None,
+    last: inputs.ToOption = None,
+    model: inputs.ModelOption = None,
+    event: inputs.EventOption = None,
+    lead: inputs.LeadOption = None,
+    date_order: inputs.DateOrderOption = None,
+    unit: inputs.UnitOption = None,
+    column: inputs.ColumnOption = None,
+    db: inputs.DbOption = None,
+    config: inputs.ConfigOption = None,
+) -> None:
+    """Count hits, misses and false alarms at a threshold, and score them, with intervals."""
+
+    origin = inputs.Origin(file, db, config, date_order, unit, column)
+    days = inputs.period(first, last)
+    pairs = pairs_through(origin, inputs.selection(model, event, lead), days)
+    confidence = load_settings(config).confidence
+    table = contingency(pairs, threshold, confidence, days, quiet_days=quiet_days, worst=worst)
+    show(
+        table.to_dicts(),
+        output,
+        lambda rows: _print_contingency(rows, confidence, quiet_days, worst),
+    )
+
+
+def _print_contingency(rows: Sequence[Row], confidence: float, quiet_days: int, worst: int) -> None:
+
+    for row in rows:
+        _print_series(row, worst)
+    if len(rows) > 1:
+        _print_side_by_side(rows)
+    note(
+        f"Beside each score is its {exact_percent(confidence)} interval, given {MIN_DAYS} days.\n"
+        "POD: the share of flares warned of. FAR: the share of warnings that were false.\n"
+        "POFD: the share of quiet windows warned of. Frequency bias: warnings for each flare.\n"
+        "CSI, HSS and PSS are 1 when perfect; HSS and PSS are 0 for a guess.\n"
+        f"After quiet: the {plural(quiet_days, 'day')} before were all scored, and had no flare.\n"
+        f"After a flare: the {DAYS_AFTER_FLARE} days that follow one, when an all-clear is awaited."
+    )
+
+
+def _print_series(row: Row, worst: int) -> None:
+    out = console()
+    period = f"{row['first']} to {row['last']}"
+    out.print(
+        f'{key_of(row)}, {period}: "yes" from {exact_percent(row["threshold"])}', style="bold"
+    )
+    tables = (row, row["after_quiet"], row["after_flare"])
+    counts = [[label, *(table[name] for table in tables)] for name, label in _COUNTS.items()]
+    scores = [
+        [label, *(_score(table, name) for table in tables)] for name, label in _SCORES.items()
+    ]
+    print_rows(("", "all days", "after quiet", "after a flare"), counts + scores)
+    for title, listed, total in (
+        ("Missed flares, lowest forecast first", row["missed"][:worst], row["misses"]),
+        ("False alarms, highest forecast first", row["worst_false_alarms"], row["false_alarms"]),
+    ):
+        if listed:
+            out.print(f"{title} ({len(listed):,} of {total:,}):")
+            out.print("".join(f"  {_window(each)}\n" for each in listed))
+
+
+def _print_side_by_side(rows: Sequence[Row]) -> None:
+    console().print("All series, each on its own days", style="bold")
+    headings = (label.replace(" ", "\n") for label in (_COUNTS | _SCORES).values())
+    lines = (
+        [key_of(row), *map(row.get, _COUNTS), *(number(row[name], ".2f") for name in _SCORES)]
+        for row in rows
+    )
+    print_rows(("series", *headings), lines)
+
+
+def _score(table: Row, name: str) -> str:
+    interval = between(table[f"{name}_low"], table[f"{name}_high"], ".2f")
+    return number(table[name], ".2f") + (f" ({interval})" if interval else "")
+
+
+def _window(pair: Row) -> str:
+    opens = f" {clock(pair['opens'])}" if pair["opens"] else ""
+    region = f", region {pair['region']}" if pair["region"] else ""
+    return f"{pair['date']}{opens}{region}: said {percent(pair['probability'])}"
+
+
+_LAST_SIMULATED_DAY = date(2024, 12, 31)
+_MOST_SIMULATED_DAYS = (_LAST_SIMULATED_DAY - date(FIRST_YEAR, 1, 1)).days + 1
+
+
+@app.command()
+def simulate(
+    case: Annotated[
+        int, typer.Option(min=1, max=3, help="1 is reliable; 2 peaks at 0.5; 3 hides its fault.")
+    ] = 1,
+    pairs: Annotated[int, typer.Option(min=1, max=_MOST_SIMULATED_DAYS, help="Days.")] = 10_000,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same pairs.")] = 0,
+    a: Annotated[float | None, typer.Option(help="Flare days' forecasts are Beta(a, b).")] = None,
+    b: Annotated[float | None, typer.Option(help="See --a.")] = None,
+    exponent: Annotated[
+        float | None, typer.Option(help="Flares follow the forecast to this power.")
+    ] = None,
+    base_rate: Annotated[float | None, typer.Option(help="The share of flare days.")] = None,
+) -> None:
+    """Write simulated pairs as CSV: a case of Kubo (2019), with any parameter replaced."""
+
+    stated = {"a": a, "b": b, "exponent": exponent, "base_rate": base_rate}
+    changes = {name: value for name, value in stated.items() if value is not None}
+    family = replace(KUBO_CASES[case], **changes)
+    p, outcomes = family.sample(np.random.default_rng(seed), pairs)
+    columns = {
+        "date": np.datetime64(_LAST_SIMULATED_DAY) - np.arange(pairs)[::-1],
+        "model": "simulated-beta" if changes else f"simulated-case-{case}",
+        "probability": p.round(6),
+        "outcome": outcomes,
+        "true_probability": family.reliability(p).round(6),
+    }
+    write_csv(pl.DataFrame(columns), sys.stdout)

@@ -4,31 +4,30 @@ import math
 import threading
 from collections.abc import Iterator
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from monitor.cli import options
-from monitor.cli.terminal import progress, warn
+from monitor.cli import inputs
+from monitor.cli.importing import summary_lines
+from monitor.cli.output import progress, warn
+from monitor.records.days import utc_now
 from monitor.records.errors import InputError
-
-if TYPE_CHECKING:
-    from monitor.sources.feeds.feed import Fetched
-    from monitor.store.feeds import FeedStatus
+from monitor.service.attempts import describe, longest_silence
+from monitor.service.backfill import Backfill
+from monitor.service.polling import TRY_THE_DEMO, Poll, Poller, Watcher
+from monitor.sources.feeds import remote_feeds
+from monitor.sources.feeds.feed import Fetched
+from monitor.store.feeds import FeedStatus
 
 app = typer.Typer()
 
 
 @app.command()
-def poll(db: options.DbOption = None, config: options.ConfigOption = None) -> None:
+def poll(db: inputs.DbOption = None, config: inputs.ConfigOption = None) -> None:
     """Pull every feed once and say what each gave; exit 1 if any failed."""
-    from monitor.cli.import_summary import summary_lines
-    from monitor.records.days import utc_now
-    from monitor.service.attempts import longest_silence
-    from monitor.service.polling import TRY_THE_DEMO, Poll, Poller, Watcher
-    from monitor.sources.feeds import remote_feeds
 
-    with options.opened(db, config) as (database, settings):
+    with inputs.opened(db, config) as (database, settings):
         own, stale_after = settings.feeds, longest_silence(settings)
         poller = Poller(remote_feeds(own, stale_after), own, utc_now, {})
         polled = Poll()
@@ -70,21 +69,16 @@ def backfill(
         datetime,
         typer.Option("--from", formats=["%Y-%m-%d"], metavar="DATE", help="The first day."),
     ],
-    last: options.ToOption = None,
-    db: options.DbOption = None,
-    config: options.ConfigOption = None,
+    last: inputs.ToOption = None,
+    db: inputs.DbOption = None,
+    config: inputs.ConfigOption = None,
 ) -> None:
     """Pull the NCEI and Scoreboard archives. Run it again to resume; exit 1 if any piece failed."""
-    from monitor.cli.import_summary import summary_lines
-    from monitor.records.days import utc_now
-    from monitor.service.attempts import describe
-    from monitor.service.backfill import Backfill
-    from monitor.sources.feeds import remote_feeds
 
     if first > utc_now():
         raise InputError(f"--from must not be in the future; got {first.date()}")
-    days = options.period(first, last)
-    with options.opened(db, config) as (database, settings), progress() as bars:
+    days = inputs.period(first, last)
+    with inputs.opened(db, config) as (database, settings), progress() as bars:
         task = bars.add_task("Pulling archives, newest month first", total=None)
         archives = Backfill(database, remote_feeds(settings.feeds), settings.feeds, utc_now, {})
         report = archives.run(

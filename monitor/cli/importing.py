@@ -1,18 +1,32 @@
-"""The command that puts files in."""
+"""The command that puts files in, and what an import or a poll did, in words."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from tempfile import TemporaryDirectory
+from typing import Annotated
 
 import typer
+from sqlalchemy import Connection
 
-from monitor.cli import options
-from monitor.cli.terminal import progress
-
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
+from monitor.cli import inputs
+from monitor.cli.output import progress
+from monitor.engine.derivation import adopt
+from monitor.engine.ingest import ingest
+from monitor.engine.summary import Summary
+from monitor.records.days import utc_now
+from monitor.records.events import class_name
+from monitor.settings import load_settings
+from monitor.settings.scoring import Scoring
+from monitor.settings.tables import Reader, TableOptions
+from monitor.sources.contradictions import models_of
+from monitor.sources.files import Reading, read_paths
+from monitor.sources.tables.batch import TableBatch
+from monitor.sources.tables.repeats import respellings
+from monitor.store.forecasts import read_models
+from monitor.store.schema import is_current, upgrade
 
 app = typer.Typer()
 
@@ -20,7 +34,7 @@ app = typer.Typer()
 @app.command("import")
 def import_(
     paths: Annotated[list[Path], typer.Argument(help="Files, folders and tar archives.")],
-    column: options.ColumnOption = None,
+    column: inputs.ColumnOption = None,
     model: Annotated[str | None, typer.Option(help="The model of a table that names none.")] = None,
     event: Annotated[
         str | None, typer.Option(help="The event of a table that names none, such as M1+.")
@@ -40,22 +54,16 @@ def import_(
         str | None,
         typer.Option(metavar="C", help="The class from which a table lists every flare."),
     ] = None,
-    date_order: options.DateOrderOption = None,
-    unit: options.UnitOption = None,
+    date_order: inputs.DateOrderOption = None,
+    unit: inputs.UnitOption = None,
     dry_run: Annotated[
         bool,
         typer.Option("--dry-run", help="Show how the files are read and what would change."),
     ] = False,
-    db: options.DbOption = None,
-    config: options.ConfigOption = None,
+    db: inputs.DbOption = None,
+    config: inputs.ConfigOption = None,
 ) -> None:
     """Store forecasts, flares and pairs of any supported format, in one transaction."""
-    from monitor.cli.import_summary import reading_lines, summary_lines
-    from monitor.engine.ingest import ingest
-    from monitor.records.days import utc_now
-    from monitor.settings.tables import Reader, TableOptions
-    from monitor.sources.files import read_paths
-    from monitor.store.forecasts import read_models
 
     table = TableOptions.from_flags(
         Reader.IMPORT,
@@ -91,26 +99,20 @@ def import_(
 
 @contextmanager
 def _transaction(db: str | None, config: Path | None) -> Iterator["Connection"]:
-    with options.opened(db, config) as (database, _), database.write() as connection:
+    with inputs.opened(db, config) as (database, _), database.write() as connection:
         yield connection
 
 
 @contextmanager
 def _rehearsal(db: str | None, config: Path | None) -> Iterator["Connection"]:
     """A transaction that is rolled back, with the migrations and settings that it would apply."""
-    from tempfile import TemporaryDirectory
-
-    from monitor.engine.derivation import adopt
-    from monitor.settings import load_settings
-    from monitor.settings.scoring import Scoring
-    from monitor.store.schema import is_current, upgrade
 
     settings = load_settings(config)
     with ExitStack() as stack:
-        database = options.database_of(db, settings)
-        if options.is_missing(database):
+        database = inputs.database_of(db, settings)
+        if inputs.is_missing(database):
             folder = stack.enter_context(TemporaryDirectory())
-            database = options.database_of(f"sqlite:///{folder}/empty.db", settings)
+            database = inputs.database_of(f"sqlite:///{folder}/empty.db", settings)
         stack.callback(database.engine.dispose)
         with database.write() as connection:
             if not is_current(connection):
@@ -118,3 +120,66 @@ def _rehearsal(db: str | None, config: Path | None) -> Iterator["Connection"]:
             adopt(connection, settings.scoring if settings.scoring != Scoring() else None)
             yield connection
             connection.rollback()
+
+
+_TABLES_LISTED = 30
+
+
+def reading_lines(reading: Reading, stored_models: Collection[str]) -> Iterator[str]:
+    """How the tables were read. Those that were read alike are described once."""
+    files = defaultdict(list)
+    models: set[str] = set()
+    for name, batch in zip(reading.names, reading.batches, strict=True):
+        if isinstance(batch, TableBatch):
+            files[batch.notes].append(name)
+            models.update(models_of(batch))
+    for (layout, *notes), (name, *others) in list(files.items())[:_TABLES_LISTED]:
+        yield f"{name}{f' and {len(others):,} more' if others else ''}: {layout}"
+        yield from (f"  {note}" for note in notes)
+    if unlisted := sum(map(len, list(files.values())[_TABLES_LISTED:])):
+        yield f"{unlisted:,} more tables: import fewer with --dry-run to see how they are read"
+    for model, stored in respellings([*stored_models, *sorted(models)]):
+        if model not in stored_models:
+            yield (
+                f"the new model {model!r} differs from the stored {stored!r} only in case or "
+                "punctuation, and is scored apart from it; `withdraw` takes back a slip"
+            )
+
+
+def summary_lines(summary: Summary) -> Iterator[str]:
+    kinds = {
+        "forecasts": summary.forecasts,
+        "pairs": summary.pairs,
+        "flares": summary.flares,
+        "daily counts": summary.daily_counts,
+    }
+    for kind, counts in kinds.items():
+        if counts.total():
+            parts = [f"{counts[fate]:,} {fate}" for fate in ("new", "unchanged", "corrected")]
+            if counts["withdrawn"]:
+                parts.append(f"{counts['withdrawn']:,} withdrawn")
+            late = f"; {counts['late']:,} late, so kept but not scored" if counts["late"] else ""
+            yield f"{kind}: {', '.join(parts)}{late}"
+    for source, periods in summary.covered.items():
+        start, end = min(p.start for p in periods), max(p.end for p in periods)
+        floors = " or ".join(class_name(floor) for floor in sorted({p.floor for p in periods}))
+        regions = "with" if all(p.names_regions for p in periods) else "without"
+        pieces = f" ({len(periods):,} listings)" if len(periods) > 1 else ""
+        yield (
+            f"covered by {source}: {start:%Y-%m-%d %H:%M} up to {end:%Y-%m-%d %H:%M}{pieces}, "
+            f"flares of {floors} and above, {regions} regions"
+        )
+    if differing := summary.disagreement:
+        decided = (
+            f"; the table decides {differing.decided_by_table:,} of those, by the order in the "
+            "setting flare_sources"
+        )
+        yield (
+            f"the table and the other stored lists disagree on {differing.days:,} of the "
+            f"{differing.compared:,} days that both cover{decided if differing.days else ''}"
+        )
+    yield from (f"corrected {line}" for line in summary.corrections)
+    unlisted = summary.forecasts["corrected"] + summary.pairs["corrected"]
+    if unlisted := unlisted - len(summary.corrections):
+        yield f"corrected {unlisted:,} more"
+    yield from (f"skipped {rows:,}: {why}" for why, rows in summary.skipped.items())

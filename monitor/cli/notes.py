@@ -1,22 +1,25 @@
 """Commands for handling an alert."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+from sqlalchemy import Connection
 
-from monitor.cli import options
-from monitor.cli.terminal import warn
+from monitor.cli import inputs
+from monitor.cli.output import Format, warn
+from monitor.engine.notes import withdraw_notes
+from monitor.records.days import utc_now
 from monitor.records.errors import InputError
-
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
-
-    from monitor.records.notes import Note
-    from monitor.settings import Settings
+from monitor.records.notes import Note
+from monitor.service import handling
+from monitor.service.handling import record_mending
+from monitor.settings import Settings
+from monitor.store.notes import read_notes
 
 app = typer.Typer()
 
@@ -35,16 +38,14 @@ def acknowledge(
     note: NoteOption,
     on: Annotated[datetime | None, _on("A day of a past episode.")] = None,
     author: AuthorOption = "",
-    event: options.EventOption = None,
-    lead: options.LeadOption = None,
-    db: options.DbOption = None,
-    config: options.ConfigOption = None,
+    event: inputs.EventOption = None,
+    lead: inputs.LeadOption = None,
+    db: inputs.DbOption = None,
+    config: inputs.ConfigOption = None,
 ) -> None:
     """Put a note on a model's alerts, to show that they have been seen. No verdict changes."""
-    from monitor.records.days import utc_now
-    from monitor.service import handling
 
-    wanted, day = options.selection([model], event, lead), on.date() if on else None
+    wanted, day = inputs.selection([model], event, lead), on.date() if on else None
     with _writing(db, config) as (connection, settings):
         added = handling.acknowledge(
             connection, settings, wanted, day, text=note, author=author, now=utc_now()
@@ -58,12 +59,10 @@ def mended(
     on: Annotated[datetime, _on("The first day that the mended model forecast.")],
     note: NoteOption = "",
     author: AuthorOption = "",
-    db: options.DbOption = None,
-    config: options.ConfigOption = None,
+    db: inputs.DbOption = None,
+    config: inputs.ConfigOption = None,
 ) -> None:
     """Record that a model was mended, so that it is judged afresh from that day."""
-    from monitor.records.days import utc_now
-    from monitor.service.handling import record_mending
 
     with _writing(db, config) as (connection, _):
         added = record_mending(
@@ -81,16 +80,12 @@ def notes(
     withdraw: Annotated[
         list[int] | None, typer.Option(metavar="NUMBER", help="Take this note back; repeatable.")
     ] = None,
-    output: options.FormatOption = options.Format.TABLE,
-    model: options.ModelOption = None,
-    db: options.DbOption = None,
-    config: options.ConfigOption = None,
+    output: inputs.FormatOption = Format.TABLE,
+    model: inputs.ModelOption = None,
+    db: inputs.DbOption = None,
+    config: inputs.ConfigOption = None,
 ) -> None:
     """List the acknowledgements and mended dates, or take one back."""
-    import json
-
-    from monitor.engine.notes import withdraw_notes
-    from monitor.store.notes import read_notes
 
     if withdraw and model:
         raise InputError("--withdraw takes a note's number, and no --model")
@@ -98,9 +93,9 @@ def notes(
         with _writing(db, config) as (connection, _):
             found = withdraw_notes(connection, withdraw)
     else:
-        with options.opened(db, config, reading=True) as (database, _), database.read() as reading:
+        with inputs.opened(db, config, reading=True) as (database, _), database.read() as reading:
             found = [note for note in read_notes(reading) if not model or note.model in model]
-    if output == options.Format.JSON:
+    if output == Format.JSON:
         print(json.dumps([*map(vars, found)], indent=2, default=_in_utc))
     elif found:
         _print(found, "withdrew note" if withdraw else "note")
@@ -112,7 +107,7 @@ def notes(
 def _writing(db: str | None, config: Path | None) -> Iterator[tuple["Connection", "Settings"]]:
     # Opened as for reading, so that a note makes no new database and applies no scoring settings.
     with (
-        options.opened(db, config, reading=True) as (database, settings),
+        inputs.opened(db, config, reading=True) as (database, settings),
         database.write() as connection,
     ):
         yield connection, settings

@@ -1,39 +1,40 @@
 """The command that shows what the models say of today."""
 
 import json
-from typing import TYPE_CHECKING
 
 import typer
+from rich import box
+from rich.table import Column, Table
 
-from monitor.cli import options
-from monitor.cli.terminal import console, print_table, warn
-
-if TYPE_CHECKING:
-    from monitor.status.today import Outlook, Today
+from monitor.cli import inputs
+from monitor.cli.output import Format, console, print_table, warn
+from monitor.records.days import utc_now
+from monitor.records.wording import percent
+from monitor.status.fleet import fleet_now
+from monitor.status.reading import take_snapshot
+from monitor.today import words
+from monitor.today.issued import read_corrections, read_issued
+from monitor.today.json import current_forecasts
+from monitor.today.outlooks import Outlook, Today
+from monitor.today.words import day_name
 
 app = typer.Typer()
 
 
 @app.command("today")
 def show_today(
-    output: options.FormatOption = options.Format.TABLE,
-    model: options.ModelOption = None,
-    event: options.EventOption = None,
-    lead: options.LeadOption = None,
-    db: options.DbOption = None,
-    config: options.ConfigOption = None,
+    output: inputs.FormatOption = Format.TABLE,
+    model: inputs.ModelOption = None,
+    event: inputs.EventOption = None,
+    lead: inputs.LeadOption = None,
+    db: inputs.DbOption = None,
+    config: inputs.ConfigOption = None,
 ) -> None:
     """Show each model's current forecast, and how far it can be trusted."""
-    from monitor.records.days import utc_now
-    from monitor.status.fleet import fleet_now
-    from monitor.status.issued import read_corrections, read_issued
-    from monitor.status.snapshot import take_snapshot
-    from monitor.status.today import Today
-    from monitor.status.today_json import current_forecasts
 
-    wanted, now = options.selection(model, event, lead), utc_now()
+    wanted, now = inputs.selection(model, event, lead), utc_now()
     with (
-        options.opened(db, config, reading=True) as (database, settings),
+        inputs.opened(db, config, reading=True) as (database, settings),
         database.read() as connection,
     ):
         snapshot = take_snapshot(connection, settings.confidence, wanted=wanted)
@@ -43,7 +44,7 @@ def show_today(
     if not today.lines:
         matching = " that matches these options" if model or event or lead else ""
         warn(f"No forecast{matching} has a window that is open or yet to open.")
-    if output == options.Format.JSON:
+    if output == Format.JSON:
         rows = [row.model_dump(mode="json") for row in current_forecasts(today)]
         print(json.dumps(rows, indent=2))
         return
@@ -55,7 +56,6 @@ def show_today(
 
 
 def _print_outlook(outlook: "Outlook", today: "Today") -> None:
-    from monitor.status import today_words as words
 
     out = console()
     out.print(f"{outlook.event}  {words.day_name(outlook)} ({outlook.day}, UTC)", style="bold")
@@ -71,11 +71,6 @@ def _print_outlook(outlook: "Outlook", today: "Today") -> None:
 
 
 def _print_lines(outlook: "Outlook", today: "Today") -> None:
-    from rich import box
-    from rich.table import Column, Table
-
-    from monitor.records.wording import percent
-    from monitor.status import today_words as words
 
     figures = (Column(name, justify="right") for name in ("forecast", "corrected"))
     table = Table("model", *figures, "standing", "issued", "", box=box.SIMPLE_HEAD, show_edge=False)
@@ -94,8 +89,6 @@ def _print_lines(outlook: "Outlook", today: "Today") -> None:
 
 
 def _print_regions(today: "Today") -> None:
-    from monitor.records.wording import percent
-    from monitor.status.today_words import day_name
 
     for days in today.outlooks("region"):
         for outlook in days:

@@ -19,7 +19,7 @@ from monitor.store import tables
 from monitor.store.forecasts import read_models
 from monitor.store.series import read_days, read_histograms, series_ids
 from monitor.store.timeline import timeline_table
-from monitor.verification.alerts.replay import Replay, replay
+from monitor.verification.alerts.timeline import Replay, replay
 from monitor.verification.scores.histograms import count_series
 
 

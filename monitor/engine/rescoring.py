@@ -15,8 +15,8 @@ from monitor.store import series as stored
 from monitor.store import tables
 from monitor.store.series import Spans
 from monitor.store.timeline import timeline_table
-from monitor.verification.alerts.daily import MEMORY
-from monitor.verification.alerts.replay import Replay, replay
+from monitor.verification.alerts.days import MEMORY
+from monitor.verification.alerts.timeline import Replay, replay
 from monitor.verification.scores.histograms import Windows, count_series, difference
 from monitor.verification.scores.references import CLIMATOLOGY_DAYS, known_lag
 

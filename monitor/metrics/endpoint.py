@@ -21,7 +21,7 @@ from prometheus_client.registry import Collector
 from monitor.metrics.operation import operation_metrics
 from monitor.metrics.series import figure_metrics, verdict_metrics
 from monitor.service.runtime import Service
-from monitor.status.snapshot import Snapshot
+from monitor.status.reading import Snapshot
 
 FIGURES_WAIT_SECONDS = 2.0  # after this, a scrape gets the previous snapshot's figures
 

@@ -12,7 +12,7 @@ from monitor.metrics.families import Labels, series_labels
 from monitor.metrics.series import FIGURE_METRICS, SHIFTED, TRUSTED, VERDICT_METRICS
 from monitor.records.days import Days
 from monitor.status.history import History
-from monitor.status.views import HEADLINE_WINDOW
+from monitor.status.series import HEADLINE_WINDOW
 from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores.counts import Floats, Ints
 from monitor.verification.scores.figures import Figures

@@ -8,9 +8,9 @@ from prometheus_client import Metric
 from monitor.metrics.families import Labels, counter, gauge, seconds, series_labels
 from monitor.metrics.series import TRUSTED
 from monitor.metrics.today import today_metrics
+from monitor.notifications.alerts import Alert, alerts_now
 from monitor.service.state import ServiceState
 from monitor.settings import Settings
-from monitor.status.alerts import Alert, alerts_now
 from monitor.status.fleet import ModelStatus, fleet_now
 from monitor.status.standing import Standing
 from monitor.store.feeds import FeedStatus

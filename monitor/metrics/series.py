@@ -7,8 +7,8 @@ from typing import NamedTuple
 from prometheus_client import Metric
 
 from monitor.metrics.families import Labels, gauge, seconds, series_labels
+from monitor.status.series import HEADLINE_WINDOW, SeriesView
 from monitor.status.standing import Standing, state_of
-from monitor.status.views import HEADLINE_WINDOW, SeriesView
 from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores.chance import consistency_bars
 from monitor.verification.scores.figures import defined

@@ -7,7 +7,7 @@ from prometheus_client import Metric
 
 from monitor.metrics.families import gauge, series_labels
 from monitor.records.events import LETTER_FLUX, class_name
-from monitor.status.today import Today
+from monitor.today.outlooks import Today
 
 
 def today_metrics(today: Today) -> Iterator[Metric]:

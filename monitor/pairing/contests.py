@@ -16,7 +16,7 @@ from monitor.records.series import CONSENSUS_NAMES, SeriesKey
 from monitor.settings.scoring import RulesOf
 from monitor.verification.advice import consensus
 from monitor.verification.alerts import peers
-from monitor.verification.alerts.daily import day_number
+from monitor.verification.alerts.days import day_number
 from monitor.verification.scores.counts import Bools, Ints, to_ticks
 
 LOOK_BACK = max(peers.LOOK_BACK, consensus.LOOK_BACK)  # in calendar days

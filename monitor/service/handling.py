@@ -12,7 +12,7 @@ from monitor.records.notes import Note
 from monitor.records.series import Selection, SeriesKey
 from monitor.settings import Settings
 from monitor.status.fleet import fleet_now
-from monitor.status.snapshot import read_histories, take_snapshot
+from monitor.status.reading import read_histories, take_snapshot
 from monitor.status.standing import Standing
 from monitor.store.forecasts import read_models
 from monitor.store.series import read_series

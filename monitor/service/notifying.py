@@ -7,10 +7,7 @@ from datetime import datetime, timedelta
 
 import structlog
 
-from monitor.service.receivers import Receiver, beat, receivers_of
-from monitor.service.state import ServiceState
-from monitor.settings import Settings
-from monitor.status.alerts import (
+from monitor.notifications.alerts import (
     MISSED_CYCLES,
     MONITOR,
     OBSERVATIONS,
@@ -20,9 +17,12 @@ from monitor.status.alerts import (
     alerts_now,
     feed_subject,
 )
+from monitor.notifications.messages import News, Watched
+from monitor.notifications.reach import NO_RECEIVER, THROUGH_PROMETHEUS, Reach, reach_of
+from monitor.notifications.receivers import Receiver, beat, receivers_of
+from monitor.service.state import ServiceState
+from monitor.settings import Settings
 from monitor.status.fleet import Fleet, fleet_now
-from monitor.status.messages import News, Watched
-from monitor.status.reach import NO_RECEIVER, THROUGH_PROMETHEUS, Reach, reach_of
 from monitor.status.series import Status
 from monitor.store import outbox
 from monitor.store.database import Database, StoreError

@@ -27,12 +27,12 @@ from monitor.service.state import ServiceState
 from monitor.settings import Settings, misspelt_models
 from monitor.sources.feeds import folder, remote_feeds
 from monitor.sources.http import Holds, StoppedError
-from monitor.status.issued import corrections_due, read_corrections, read_issued
-from monitor.status.snapshot import Snapshot, take_snapshot
+from monitor.status.reading import Snapshot, take_snapshot
 from monitor.store.database import Database
 from monitor.store.feeds import read_statuses
 from monitor.store.leadership import Leadership
 from monitor.store.outbox import read_waiting
+from monitor.today.issued import corrections_due, read_corrections, read_issued
 
 REFRESH_SECONDS = 2
 NOTIFY_SECONDS = 3

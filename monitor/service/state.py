@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from monitor.status.issued import NOTHING_ISSUED, Corrections, Issued
-from monitor.status.reach import NO_RECEIVER, Reach
+from monitor.notifications.reach import NO_RECEIVER, Reach
+from monitor.status.reading import EMPTY, Snapshot
 from monitor.status.series import Status
-from monitor.status.snapshot import EMPTY, Snapshot
-from monitor.status.today import Today
 from monitor.store.feeds import FeedStatus
 from monitor.store.outbox import Waiting
+from monitor.today.issued import NOTHING_ISSUED, Corrections, Issued
+from monitor.today.outlooks import Today
 
 
 @dataclass(frozen=True)

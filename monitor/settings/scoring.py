@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from monitor.records.batches import Record, Time
 from monitor.records.limits import LAST_YEAR
 from monitor.settings.grace import shipped_grace_hours
-from monitor.verification.alerts.policy import Policy, Sensitivity
+from monitor.verification.alerts.tuning import Policy, Sensitivity
 
 STANDARD_WINDOWS = (30, 90, 365)
 FLARE_SOURCES = (

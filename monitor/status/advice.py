@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 from monitor.records.wording import exact_percent, percent, plural
 from monitor.status.basis import Basis, Cause
-from monitor.status.phrases import percents, resting_on
-from monitor.status.series import last_status
+from monitor.status.formats import percents, resting_on
+from monitor.status.series import HEADLINE_WINDOW, SeriesView, last_status
 from monitor.status.standing import Standing, standing_of
-from monitor.status.views import HEADLINE_WINDOW, SeriesView
 from monitor.verification.advice.diagnosis import Band, Fault, Finding, find_fault
 from monitor.verification.advice.yes_no import LEAST_FLARES, Withheld, YesNo, choose_threshold
 from monitor.verification.alerts.verdict import Verdict

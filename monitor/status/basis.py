@@ -9,7 +9,7 @@ import numpy as np
 
 from monitor.records.days import Days
 from monitor.verification.advice.mending import seeming_mend
-from monitor.verification.alerts.daily import YEAR, Daily, day_number
+from monitor.verification.alerts.days import YEAR, Daily, day_number
 from monitor.verification.alerts.peers import LONGEST_WARNING
 from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores.counts import Counts

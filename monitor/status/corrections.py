@@ -15,8 +15,8 @@ from monitor.records.series import SCOPE, SeriesKey
 from monitor.records.wording import exact_percent
 from monitor.settings.scoring import Rules
 from monitor.status.basis import Change, advised_days, unrecorded_mend
+from monitor.status.formats import resting_on
 from monitor.status.history import History
-from monitor.status.phrases import resting_on
 from monitor.verification.advice.correction import Correction
 from monitor.verification.advice.mending import UNKNOWN
 from monitor.verification.advice.recalibration import (
@@ -27,7 +27,7 @@ from monitor.verification.advice.recalibration import (
     Trial,
     recalibrate,
 )
-from monitor.verification.alerts.daily import MAX_SILENCE, Daily
+from monitor.verification.alerts.days import MAX_SILENCE, Daily
 from monitor.verification.scores.bootstrap import MIN_DAYS
 from monitor.verification.scores.counts import to_ticks
 from monitor.verification.scores.figures import defined

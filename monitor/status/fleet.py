@@ -12,10 +12,9 @@ from monitor.pairing.pairs import PENDING
 from monitor.records.events import Event
 from monitor.records.series import CONSENSUS_NAMES, consensus_name
 from monitor.settings import ModelSettings, Settings
-from monitor.status.series import SILENT_AFTER, Status, status_on
-from monitor.status.snapshot import Snapshot
+from monitor.status.reading import Snapshot
+from monitor.status.series import HEADLINE_WINDOW, SILENT_AFTER, SeriesView, Status, status_on
 from monitor.status.standing import STUCK_DAYS, Standing
-from monitor.status.views import HEADLINE_WINDOW, SeriesView
 
 Group = Literal["alert", "warning", "unproven", "trusted", "ended"]
 

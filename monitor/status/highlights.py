@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 from monitor.records.notes import Note
 from monitor.records.wording import exact_percent, points
-from monitor.status.explanation import bias_figure
-from monitor.status.phrases import percents
-from monitor.status.series import Status
-from monitor.status.views import HEADLINE_WINDOW, SeriesView
-from monitor.verification.alerts.bias import BIAS_CONFIDENCE
-from monitor.verification.alerts.daily import YEAR
-from monitor.verification.alerts.threshold import THRESHOLD_CONFIDENCE
+from monitor.status.formats import percents
+from monitor.status.sentences import bias_figure
+from monitor.status.series import HEADLINE_WINDOW, SeriesView, Status
+from monitor.verification.alerts.days import YEAR
+from monitor.verification.alerts.drifting import THRESHOLD_CONFIDENCE
+from monitor.verification.alerts.trust import BIAS_CONFIDENCE
 
 
 class Highlight(NamedTuple):

@@ -1,9 +1,10 @@
-"""A series' whole record, day by day."""
+"""A series' whole record, day by day, and the periods by which it can be looked at."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
+from typing import NamedTuple
 
 import polars as pl
 
@@ -18,12 +19,18 @@ from monitor.records.notes import Note
 from monitor.records.series import EVERY_SERIES, SeriesKey
 from monitor.settings.scoring import Rules, RulesOf, Scoring
 from monitor.status.basis import Change, advised_days, last_change
+from monitor.status.series import HEADLINE_WINDOW, SeriesView, Shift, Window
 from monitor.status.standing import STUCK_DAYS
-from monitor.status.views import HEADLINE_WINDOW, SeriesView, Shift, Window
-from monitor.verification.alerts.daily import Daily
+from monitor.verification.alerts.days import Daily
 from monitor.verification.alerts.timeline import judge
 from monitor.verification.alerts.verdict import CARRIED, VERDICTS, Verdict
-from monitor.verification.scores.histograms import Histogram, Windows, count_windows
+from monitor.verification.scores.histograms import (
+    ALL_DAYS,
+    Histogram,
+    Windows,
+    count_windows,
+    window_name,
+)
 from monitor.verification.scores.references import known_lag, references
 
 TIMELINE_COLUMNS = (
@@ -183,3 +190,44 @@ def _summarised(unscored: pl.DataFrame) -> dict[str, Unscored]:
         pl.len(), pl.col("date").max(), first=issued.min(), last=issued.max()
     )
     return {reason: Unscored(*rest) for reason, *rest in totals.rows()}
+
+
+ALERT = "alert"
+
+
+class Period(NamedTuple):
+    days: Days
+    window: Window
+
+
+def periods_of(view: SeriesView, history: History | None) -> dict[str, Period]:
+    """By name. The alert's own days come first, where there is an alert and a history to read."""
+    periods, last = {}, view.as_of or ALL_TIME.last
+    if history and view.verdict and (window := history.alert_window(view)):
+        periods[ALERT] = Period(Days(view.verdict.span_start or last, last), window)
+    firsts = Windows(view.rules.windows, last, view.mended or ALL_TIME.first).first_days()
+    for length in (*view.rules.windows, ALL_DAYS):
+        name = window_name(length)
+        periods[name] = Period(Days(firsts[length], last), view.windows[name])
+    return periods
+
+
+def before_and_after(view: SeriesView, history: History, confidence: float) -> dict[str, Period]:
+    """The periods before and after the last mending, where each has a scored day.
+
+    If an alert was on before the mending, only the alert's days count, since earlier ones would
+    dilute the fault.
+    """
+    dates = history.pairs["date"]
+    if not view.mended or not (dates < view.mended).any():
+        return {}
+    earlier = periods_of(history.view(confidence, Days(last=view.mended - timedelta(1))), history)
+    sides = {
+        "before": earlier.get(ALERT, earlier[HEADLINE_WINDOW]),
+        "after": periods_of(view, None)[window_name(ALL_DAYS)],
+    }
+    return {
+        name: Period(Days.of(dates.filter(dates.is_between(*days))), window)
+        for name, (days, window) in sides.items()
+        if window.counts.total_pairs
+    }

@@ -1,16 +1,244 @@
-"""One series' status on a given day.
+"""One series: what the data say of it, and its status on a given day."""
 
-A verdict depends on the data alone, so an archive that ended years ago still has one. A status adds
-the date: only a current verdict is a reason for trust, and only a current fault notifies anyone.
-"""
-
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
+from typing import NamedTuple, Self
 
+from monitor.pairing.pairs import EXCLUDED, LATE, MISDATED, PENDING, REASONS
+from monitor.pairing.series_rows import Unscored
+from monitor.records.days import Days
 from monitor.records.events import Event
+from monitor.records.notes import Note
 from monitor.records.series import SeriesKey
-from monitor.status.standing import STUCK_DAYS, Standing, standing_of
-from monitor.status.views import SeriesView
+from monitor.settings.scoring import Rules
+from monitor.status.basis import Basis, Change, advised_days, last_change
+from monitor.status.sentences import (
+    explain,
+    explain_alert,
+    explain_no_verdict,
+    explain_shift,
+    footnotes,
+)
+from monitor.status.standing import STUCK_DAYS, Standing, standing_of, state_of
+from monitor.verification.advice.yes_no import peak_threshold
+from monitor.verification.alerts.days import Daily
+from monitor.verification.alerts.verdict import ALERTS, Verdict
+from monitor.verification.scores.counts import Counts
+from monitor.verification.scores.figures import Figures
+from monitor.verification.scores.histograms import ALL_DAYS, Histogram, window_name
+
+HEADLINE_WINDOW = "365d"
+
+
+@dataclass(frozen=True)
+class Episode:
+    alert: str
+    start: date
+    end: date | None  # the first scored day on which the alert was off again
+    explanation: str  # as it stood on the first day
+
+
+class Shift(NamedTuple):
+    """A series away from its usual place among its peers."""
+
+    day: date
+    since: date
+    factor: float  # in odds; above 1 is higher than usual
+
+
+@dataclass(frozen=True)
+class Window:
+    histogram: Histogram
+    inflation: float
+    confidence: float
+
+    @property
+    def counts(self) -> Counts:
+        return self.histogram.counts
+
+    @cached_property
+    def figures(self) -> Figures:
+        return Figures.of(self.histogram, self.inflation, self.confidence)
+
+    @property
+    def best_threshold(self) -> float | None:
+        """The roundest probability from which "yes" attains the greatest PSS."""
+        return peak_threshold(self.figures.threshold_low, self.figures.threshold_high)
+
+    @property
+    def blurred(self) -> bool:
+        """The same as `figures.blurred`, but it seldom needs the slow work of the figures."""
+        return bool(self.histogram.terms["blurred_pairs"].any()) and self.figures.blurred
+
+
+@dataclass(frozen=True)
+class SeriesView:
+    key: SeriesKey
+    rules: Rules
+    verdict: Verdict | None  # None until a day is scored, also after the model is mended
+    shift: Shift | None  # as of its newest forecast
+    mended: date | None  # the day from which the verdict and the windows count
+    episodes: tuple[Episode, ...]  # oldest first
+    windows: Mapping[str, Window]  # shortest first, then "all"
+    unscored: Mapping[str, int]  # forecasts left out, for each of REASONS
+    last_day: date | None  # of its newest usable forecast, scored or not
+    last_issued: datetime | None  # the newest issue time of a usable forecast
+    first_late: datetime | None  # the first issue time of a late one
+    change: Change | None  # the model's last known change
+    advised_pairs: Daily | None = None  # the pairs in `days_to_read`
+    notes: tuple[Note, ...] = ()  # operators' notes on it and on its model, oldest first
+
+    @classmethod
+    def of(
+        cls,
+        key: SeriesKey,
+        rules: Rules,
+        confidence: float,
+        *,
+        histograms: Mapping[int, Histogram],
+        verdict: Verdict | None,
+        scored_issue: datetime | None,
+        turns: Sequence[Verdict],
+        shift: Shift | None,
+        shift_spans: Sequence[Days],
+        unscored: Mapping[str, Unscored],
+    ) -> Self:
+        """`verdict` and `shift` are the newest, and `scored_issue` is of the verdict's day."""
+        usable = [each for reason, each in unscored.items() if reason not in (LATE, MISDATED)]
+        issues = [(each.last_day, each.last_issued) for each in usable]
+        compared = [
+            unscored[reason].last_day for reason in (PENDING, EXCLUDED) if reason in unscored
+        ]
+        if verdict:
+            issues.append((verdict.date, scored_issue))
+            compared.append(verdict.date)
+        mended = max(rules.mended, default=None)
+        change = last_change(mended, verdict, turns, shift_spans)
+        if shift and shift.day < max([*compared, *rules.mended], default=shift.day):
+            shift = None
+        if verdict and mended and verdict.date < mended:
+            verdict = None
+        inflation = verdict.inflation if verdict else 1.0
+        return cls(
+            key,
+            rules,
+            verdict,
+            shift,
+            mended,
+            _episodes(key, turns, rules.mended),
+            {
+                window_name(days): Window(histograms[days], inflation, confidence)
+                for days in (*rules.windows, ALL_DAYS)
+            },
+            {reason: unscored[reason].forecasts if reason in unscored else 0 for reason in REASONS},
+            max((day for day, _ in issues), default=None),
+            max((issued or _end_of(key, day) for day, issued in issues), default=None),
+            unscored[LATE].first_issued if LATE in unscored else None,
+            change,
+        )
+
+    @property
+    def as_of(self) -> date | None:
+        """The newest scored day, on which every window ends."""
+        return self.verdict.date if self.verdict else None
+
+    @property
+    def state(self) -> Standing:
+        return state_of(self.verdict)
+
+    @property
+    def unreliable(self) -> bool:
+        return self.state in (Standing.DRIFTING, Standing.UNRELIABLE)
+
+    @property
+    def drifting(self) -> bool:
+        return self.state == Standing.DRIFTING
+
+    @property
+    def inflation(self) -> float:
+        return self.windows[HEADLINE_WINDOW].inflation
+
+    @property
+    def since(self) -> date | None:
+        """The day on which the alert that names the state began."""
+        running = (e.start for e in self.episodes if e.end is None and e.alert == self.state)
+        return next(running, None)
+
+    @property
+    def days_to_read(self) -> Days | None:
+        """The days whose pairs must be read for advice. None if the year's histogram is enough."""
+        if not self.verdict:
+            return None
+        days, year = advised_days(self.verdict, self.change), self.windows[HEADLINE_WINDOW].counts
+        changed = days != advised_days(self.verdict, None)
+        resumed = year.total_pairs > self.verdict.bias_pairs
+        return days if self.unreliable or changed or resumed else None
+
+    @cached_property
+    def basis(self) -> Basis | None:
+        """The pairs that advice rests on."""
+        if not self.verdict:
+            return None
+        if self.advised_pairs:
+            return Basis.of(self.verdict, self.change, self.advised_pairs)
+        days = advised_days(self.verdict, self.change)
+        return Basis(days, self.windows[HEADLINE_WINDOW].counts, self.change)
+
+    @property
+    def explanation(self) -> str:
+        """Why the series has its standing. While an alert is on, a shift is not mentioned."""
+        if self.shift and not self.unreliable:
+            finding = self.shift_explanation
+        elif self.verdict:
+            finding = explain(self.key, self.verdict, self.since, self.rules.policy.tolerance)
+        else:
+            return explain_no_verdict(self.key, self.mended)
+        blurred = [name for name, window in self.windows.items() if window.blurred]
+        return " ".join([finding, *footnotes(self.as_of, self.mended, blurred)])
+
+    @property
+    def shift_explanation(self) -> str:
+        """Empty unless the series is shifted."""
+        return explain_shift(self.key, *self.shift) if self.shift else ""
+
+
+def worst_first(views: Iterable[SeriesView]) -> tuple[SeriesView, ...]:
+    def rank(view: SeriesView) -> tuple[int, float, SeriesKey]:
+        evidence = view.verdict.evidence if view.verdict and view.unreliable else 0
+        return view.state.rank, -evidence, view.key
+
+    return tuple(sorted(views, key=rank))
+
+
+def _end_of(key: SeriesKey, day: date) -> datetime:
+    """A pair that was given whole counts as sent once its window is over."""
+    return datetime.combine(day, time()) + timedelta(hours=max(Event.parse(key.event).hours, 24))
+
+
+def _episodes(
+    key: SeriesKey, turns: Sequence[Verdict], mended: Sequence[date]
+) -> tuple[Episode, ...]:
+    episodes = []
+    for alert in ALERTS:
+        began = None
+        for turn in (*turns, None):
+            if began and not (turn and getattr(turn, alert)):
+                ends = [day for day in mended if day > began.date] + ([turn.date] if turn else [])
+                sentence = explain_alert(key, began, began.date)
+                episodes.append(Episode(alert, began.date, min(ends, default=None), sentence))
+                began = None
+            elif not began and turn and getattr(turn, alert):
+                began = turn
+    return tuple(sorted(episodes, key=lambda episode: episode.start))
+
+
+# One series' status on a given day.
+#
+# A verdict depends on the data alone, so an archive that ended years ago still has one. A status
+# adds the date: only a current verdict is a reason for trust, and only a current fault notifies.
+
 
 SILENT_AFTER = timedelta(days=90)
 

@@ -3,7 +3,7 @@
 import math
 from enum import StrEnum
 
-from monitor.verification.alerts.bias import rules_out_gross_fault
+from monitor.verification.alerts.trust import rules_out_gross_fault
 from monitor.verification.alerts.verdict import Verdict
 
 STUCK_DAYS = 21  # half as long again as SWPC's longest run on one value above 5%

@@ -10,11 +10,11 @@ from pydantic import BaseModel, Field
 from monitor.records.days import ALL_TIME, Days
 from monitor.records.series import Selection, SeriesKey
 from monitor.service.runtime import Service
-from monitor.status.as_json import series_json
 from monitor.status.fleet import Group, fleet_now
+from monitor.status.json import series_json
 from monitor.status.model_explanation import explain_model
 from monitor.status.standing import Standing
-from monitor.status.today_json import Utc
+from monitor.today.json import Utc
 from monitor.web.lookup import only, selected, stored_history
 from monitor.web.turns import streamed_array
 

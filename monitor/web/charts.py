@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from monitor.records.wording import exact_percent, percent
-from monitor.status.phrases import percents
+from monitor.status.formats import percents
 from monitor.verification.advice.yes_no import peak_threshold
-from monitor.verification.alerts.threshold import THRESHOLD_CONFIDENCE
+from monitor.verification.alerts.drifting import THRESHOLD_CONFIDENCE
 from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores import chance, curves, kernel
 from monitor.verification.scores.counts import Counts, Floats, to_ticks

@@ -6,9 +6,8 @@ from typing import Self
 import polars as pl
 
 from monitor.records.days import Days
-from monitor.status.history import History
-from monitor.status.periods import ALERT, periods_of
-from monitor.status.views import SeriesView, Window
+from monitor.status.history import ALERT, History, periods_of
+from monitor.status.series import SeriesView, Window
 from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores.histograms import ALL_DAYS, window_name
 from monitor.web import charts, time_charts, yes_no_charts

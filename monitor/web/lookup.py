@@ -11,7 +11,7 @@ from monitor.records.errors import InputError, MonitorError
 from monitor.records.series import Selection, SeriesKey
 from monitor.service.runtime import Service
 from monitor.status.history import History
-from monitor.status.snapshot import read_histories
+from monitor.status.reading import read_histories
 
 T = TypeVar("T")
 

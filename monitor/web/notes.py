@@ -15,9 +15,9 @@ from monitor.records.errors import InputError
 from monitor.records.series import Selection
 from monitor.service import handling
 from monitor.service.runtime import Service
-from monitor.status.today_json import Utc
 from monitor.store.database import StoreError
 from monitor.store.notes import read_notes
+from monitor.today.json import Utc
 from monitor.web.push import WAIT_SECONDS
 from monitor.web.token import token_required
 

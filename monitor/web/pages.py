@@ -16,8 +16,8 @@ from monitor.service.state import ServiceState
 from monitor.status.advice import remedy_for
 from monitor.status.feed_health import FeedHealth
 from monitor.status.fleet import fleet_now
-from monitor.status.periods import ALERT
-from monitor.status.views import HEADLINE_WINDOW
+from monitor.status.history import ALERT
+from monitor.status.series import HEADLINE_WINDOW
 from monitor.store.database import Database
 from monitor.web.lookup import only, selected
 from monitor.web.rendering import POLICY, render

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 
-from monitor.status.views import SeriesView
+from monitor.status.series import SeriesView
 from monitor.verification.scores.counts import Floats
 from monitor.web.plot import Axis, Plot
 from monitor.web.time_charts import broken, calendar, mark_notes

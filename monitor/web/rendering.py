@@ -10,9 +10,10 @@ from markupsafe import Markup
 
 from monitor.records import wording
 from monitor.records.series import SeriesKey
-from monitor.status import glossary, highlights, today_words
+from monitor.report.flare_table import in_percent, is_yes
+from monitor.status import glossary, highlights
 from monitor.status.model_explanation import explain_model
-from monitor.status.summary.said import in_percent, is_yes
+from monitor.today import words as today_words
 from monitor.web.detail import says_yes_or_no
 from monitor.web.plot import Plot
 from monitor.web.time_charts import alert_spans

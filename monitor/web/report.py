@@ -10,12 +10,12 @@ import polars as pl
 
 from monitor.records.days import Days
 from monitor.records.series import SeriesKey
+from monitor.report.episodes import Spell, spells_of
+from monitor.report.period import Period, Result, Target
+from monitor.report.summary import Summary
 from monitor.status.advice import Remedy, remedy_for
 from monitor.status.standing import Standing
-from monitor.status.summary.alerts import Spell, spells_of
-from monitor.status.summary.period import Period, Result, Target
-from monitor.status.summary.whole import Summary
-from monitor.verification.alerts.daily import YEAR
+from monitor.verification.alerts.days import YEAR
 from monitor.verification.scores.bootstrap import MIN_DAYS, MIN_FLARE_DAYS
 from monitor.verification.scores.histograms import ALL_DAYS, window_name
 from monitor.verification.scores.references import CLIMATOLOGY_DAYS

@@ -8,11 +8,10 @@ import polars as pl
 
 from monitor.records.days import ALL_TIME, Days
 from monitor.service.runtime import Service
-from monitor.status.history import History
-from monitor.status.neighbours import read_peer_levels, read_siblings
-from monitor.status.periods import ALERT, Period, before_and_after, periods_of
-from monitor.status.views import HEADLINE_WINDOW, SeriesView, Window
-from monitor.verification.alerts.daily import YEAR
+from monitor.status.history import ALERT, History, Period, before_and_after, periods_of
+from monitor.status.reading import read_peer_levels, read_siblings
+from monitor.status.series import HEADLINE_WINDOW, SeriesView, Window
+from monitor.verification.alerts.days import YEAR
 from monitor.verification.scores.skill import skill
 from monitor.web import peer_chart, skill_charts, time_charts
 from monitor.web.detail import Charts, calibration, drawn

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from monitor.records.notes import Note
-from monitor.status.phrases import band
-from monitor.status.views import Episode, SeriesView
-from monitor.verification.alerts.daily import YEAR
+from monitor.status.formats import band
+from monitor.status.series import Episode, SeriesView
+from monitor.verification.alerts.days import YEAR
 from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores.chance import gap_range
 from monitor.verification.scores.counts import Counts, Floats, to_ticks

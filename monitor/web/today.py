@@ -5,7 +5,7 @@ from fastapi import APIRouter, Depends
 from monitor.records.series import SeriesKey
 from monitor.service.runtime import Service
 from monitor.status.fleet import fleet_now
-from monitor.status.today_json import CurrentForecast, current_forecasts
+from monitor.today.json import CurrentForecast, current_forecasts
 from monitor.web.api import Selected
 from monitor.web.lookup import only
 

@@ -12,7 +12,7 @@ from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
-from monitor.status.as_json import to_json
+from monitor.status.json import to_json
 
 AT_ONCE = 4
 _CLIENT_HAS_GONE = 499

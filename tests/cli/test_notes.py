@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from monitor.records.days import Days, utc_now
-from monitor.status.snapshot import read_histories, take_snapshot
+from monitor.status.reading import read_histories, take_snapshot
 from tests.building import (
     configure,
     given,

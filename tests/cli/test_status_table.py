@@ -2,10 +2,10 @@ from datetime import timedelta
 
 import pytest
 
-from monitor.cli.status_table import print_status
+from monitor.cli.status import print_status
 from monitor.settings.scoring import Scoring
-from monitor.status.explanation import bias_figure
 from monitor.status.history import review
+from monitor.status.sentences import bias_figure
 from monitor.status.series import status_on
 from tests.building import simulated_pairs
 

@@ -11,7 +11,7 @@ from monitor.engine import derivation
 from monitor.records.batches import Batch
 from monitor.records.days import ALL_TIME
 from monitor.records.errors import InputError
-from monitor.status.snapshot import take_snapshot
+from monitor.status.reading import take_snapshot
 from monitor.status.standing import Standing
 from monitor.store import frames, series, tables
 from monitor.store.database import Database

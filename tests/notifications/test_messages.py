@@ -9,13 +9,13 @@ import polars as pl
 import pytest
 from fastapi.testclient import TestClient
 
+from monitor.notifications.alerts import Alert, Kind
+from monitor.notifications.messages import News
 from monitor.service import notifying
 from monitor.service.handling import record_mending
 from monitor.service.runtime import Service
 from monitor.settings import Settings
 from monitor.status.advice import remedy_for
-from monitor.status.alerts import Alert, Kind
-from monitor.status.messages import News
 from monitor.store.feeds import Answer, FeedStatus, write_answers
 from monitor.web.app import create_app
 from tests.building import configure, given, pairs_frame, simulated_pairs, store

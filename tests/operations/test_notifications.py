@@ -7,8 +7,8 @@ from datetime import timedelta
 import polars as pl
 import pytest
 
+from monitor.notifications.alerts import hides
 from monitor.records.days import utc_now
-from monitor.status.alerts import hides
 from monitor.store.outbox import AlertKey
 from tests.building import given, simulated_pairs, snapshot_of, store
 from tests.forking import HTTP, forked_service

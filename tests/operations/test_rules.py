@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from monitor.status.alerts import MISSED_CYCLES, WAITS, Kind
+from monitor.notifications.alerts import MISSED_CYCLES, WAITS, Kind
 from tests.operations.servers import CONFIG, GOLDEN, ROOT, alert_rules, for_prometheus_2, read_yaml
 
 RULE_TESTS = CONFIG / "prometheus/rules.test.yml"

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from monitor.cli.serving import DEFAULT_PORT
+from monitor.cli.service import DEFAULT_PORT
 from monitor.settings import load_settings
 from tests.forking import HTTP, forked_service
 from tests.operations.servers import CONFIG, ROOT, endpoint, read_yaml

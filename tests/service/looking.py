@@ -10,7 +10,7 @@ from monitor.records.days import ALL_TIME
 from monitor.service.polling import Poll, Poller
 from monitor.service.runtime import Service
 from monitor.sources.feeds import remote_feeds
-from monitor.status.snapshot import read_histories
+from monitor.status.reading import read_histories
 from monitor.store.observations import read_observations
 from tests import building
 from tests.service.stand_ins import DAY, HOUR, NOON, flared, midnight

@@ -15,9 +15,9 @@ from monitor.status.advice import remedy_for
 from monitor.status.basis import Cause, last_change
 from monitor.status.corrections import proven_correction, recalibration_of
 from monitor.status.history import review
-from monitor.status.snapshot import read_histories
+from monitor.status.reading import read_histories
 from monitor.verification.advice.mending import seeming_mend
-from monitor.verification.alerts.daily import Daily
+from monitor.verification.alerts.days import Daily
 from monitor.verification.scores.counts import to_ticks
 from tests.building import given, pairs_frame, simulated_pairs, snapshot_of, store
 from tests.verification.samples import flares, solar

@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from monitor.status.alerts import Kind, alerts_now
+from monitor.notifications.alerts import Kind, alerts_now
 from monitor.status.fleet import Fleet
 from monitor.store.feeds import FeedStatus
 

@@ -7,9 +7,9 @@ import pytest
 
 from benchmarks.scenarios import FAULTY
 from monitor.records.series import SeriesKey
-from monitor.status.explanation import explain, explain_alert, explain_shift
-from monitor.verification.alerts.policy import Policy
+from monitor.status.sentences import explain, explain_alert, explain_shift
 from monitor.verification.alerts.timeline import judge
+from monitor.verification.alerts.tuning import Policy
 from monitor.verification.alerts.verdict import VERDICTS, Verdict
 
 KEY = SeriesKey("swpc", "M1+", 1, "disk")

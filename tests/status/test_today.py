@@ -7,10 +7,10 @@ import pytest
 
 from monitor.records.batches import Trust
 from monitor.settings import Settings
-from monitor.status import today_words as words
 from monitor.status.fleet import fleet_now
-from monitor.status.issued import read_issued
-from monitor.status.today import Today
+from monitor.today import words
+from monitor.today.issued import read_issued
+from monitor.today.outlooks import Today
 from tests.building import (
     at,
     configure,

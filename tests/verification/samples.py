@@ -5,8 +5,8 @@ import polars as pl
 from scipy.signal import lfilter
 from scipy.special import ndtr
 
-from monitor.verification.alerts.policy import Policy
 from monitor.verification.alerts.timeline import judge
+from monitor.verification.alerts.tuning import Policy
 from monitor.verification.scores.counts import Counts, to_ticks
 
 

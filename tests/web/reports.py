@@ -5,9 +5,9 @@ import re
 import polars as pl
 
 from monitor.records.days import ALL_TIME
+from monitor.report.summary import Summary
 from monitor.settings import Settings
 from monitor.status.history import review
-from monitor.status.summary.whole import Summary
 from monitor.web.report import render_report
 from tests.processes import cli
 from tests.web.site import TODAY, text_of

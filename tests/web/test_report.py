@@ -6,9 +6,9 @@ import pytest
 
 from monitor.records.days import ALL_TIME, Days
 from monitor.records.errors import InputError
+from monitor.report.summary import Summary
 from monitor.settings import Settings
-from monitor.status.snapshot import read_histories
-from monitor.status.summary.whole import Summary
+from monitor.status.reading import read_histories
 from monitor.web.report import render_report
 from tests.building import at, flare, forecast, forecasts, given, listing, store
 from tests.processes import cli

@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 from scipy.special import expit
 
-from monitor.status.neighbours import read_peer_levels
-from monitor.status.reach import Reach
+from monitor.notifications.reach import Reach
+from monitor.status.reading import read_peer_levels
 from monitor.verification.scores.skill import skill
 from tests.building import given, pairs_frame, store
 from tests.processes import cli

@@ -42,7 +42,7 @@ def queries(database):
 
 
 def test_the_command_and_the_api_give_the_same_rows(client, sqlite_url, monkeypatch):
-    monkeypatch.setattr("monitor.records.days.utc_now", lambda: TODAY)
+    monkeypatch.setattr("monitor.cli.today.utc_now", lambda: TODAY)
     rows = client.get("/api/today").json()
     assert json.loads(cli("today", "--format", "json", "--db", sqlite_url).stdout) == rows
     assert client.get("/api/today?modle=sound").status_code == 422

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import rel_entr
 
 from monitor.verification.advice.yes_no import YesNo
-from monitor.verification.alerts.evidence import shift
+from monitor.verification.alerts.unreliable import shift
 from monitor.verification.scores.chance import even_cells, pooled
 from monitor.verification.scores.counts import Counts, Floats, Ints
 

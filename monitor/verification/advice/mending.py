@@ -9,7 +9,7 @@ forecasts better as issued than as corrected.
 import numpy as np
 
 from monitor.verification.advice.correction import fit_counts, log_likelihood, log_odds
-from monitor.verification.alerts.daily import Daily
+from monitor.verification.alerts.days import Daily
 from monitor.verification.scores.counts import TICKS, Bools, Counts, Floats
 
 UNKNOWN = -1  # the outcome of a forecast that is not scored yet

@@ -14,7 +14,7 @@ from monitor.verification.advice.correction import (
     log_likelihood,
     log_odds,
 )
-from monitor.verification.alerts.daily import Daily
+from monitor.verification.alerts.days import Daily
 from monitor.verification.scores.bootstrap import MIN_DAYS, ratio_interval
 from monitor.verification.scores.counts import TICKS, Floats, Ints
 from monitor.verification.scores.kernel import ratio

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.verification.alerts.threshold import BIN_EDGES, fit_line
+from monitor.verification.alerts.drifting import BIN_EDGES, fit_line
 from monitor.verification.scores.counts import TICKS, Counts
 from monitor.verification.scores.figures import defined
 from monitor.verification.scores.kernel import base_rate, peak

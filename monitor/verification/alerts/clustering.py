@@ -8,8 +8,8 @@ and neighbouring days are compared with days far apart, which cancels any steady
 
 import numpy as np
 
-from monitor.verification.alerts.daily import MEMORY, WINDOW, Daily
-from monitor.verification.alerts.evidence import shift
+from monitor.verification.alerts.days import MEMORY, WINDOW, Daily
+from monitor.verification.alerts.unreliable import shift
 from monitor.verification.scores.counts import TICKS, Bools, Floats, Ints
 
 _FAR = (6, 12, 18, 24)  # scored days apart at which surprises count as unrelated

@@ -1,20 +1,115 @@
 """What a series' record proves: its recent bias, its bias over the whole record, and its skill."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from monitor.verification.alerts import skill
-from monitor.verification.alerts.bias import (
-    Bias,
-    Totals,
-    estimate,
-    rules_out_gross_fault,
-    running_totals,
-)
-from monitor.verification.alerts.daily import day_number
-from monitor.verification.alerts.episodes import AlertDays
-from monitor.verification.alerts.stretches import Stretches
+from monitor.verification.alerts.days import WINDOW, Daily, Stretches, day_number
+from monitor.verification.alerts.unreliable import AlertDays
 from monitor.verification.alerts.verdict import Columns
-from monitor.verification.scores.counts import TICKS, Floats, Ints
+from monitor.verification.scores.counts import TICKS, Bools, Floats, Ints
+
+# The factor by which a series' odds are too high, with an interval that allows for clustering.
+#
+# If the odds are b times too high, the probability given to quiet days is on average b times the
+# probability withheld from flare days, whatever the forecasts are. The ratio of those two totals
+# therefore estimates b, as in Mantel and Haenszel's odds ratio. It is above 1 exactly when more
+# flares were expected than came.
+
+
+GROSS_FAULT = 4.0  # in odds, either way: a series is proven only once this is ruled out
+BIAS_CONFIDENCE = 0.95
+_Z = 1.959964
+
+
+class Totals(NamedTuple):
+    """Sums over a run of pairs. All but `observed` are in ticks."""
+
+    expected: Ints
+    observed: Ints
+    excess: Ints  # the probability given to pairs without a flare
+    excess_squares: Ints
+    shortfall_squares: Ints  # the shortfall is the probability withheld from pairs with a flare
+
+
+class Bias(NamedTuple):
+    """Each is NaN where the pairs set no bound, as when there was no flare."""
+
+    factor: Floats
+    low: Floats
+    high: Floats
+
+
+def rules_out_gross_fault(low: Floats | float, high: Floats | float) -> Bools:
+    """Whether the bias's interval does. An end that is NaN rules out nothing."""
+    return np.asarray((low > 1 / GROSS_FAULT) & (high < GROSS_FAULT))
+
+
+def running_totals(daily: Daily) -> Ints:
+    """A row for each field of Totals. Column i is the total over the scored days before i."""
+    ticks, flared = daily.ticks, daily.outcomes
+    excess, shortfall = ticks * (1 - flared), (TICKS - ticks) * flared
+    return daily.running(
+        np.array([ticks, flared, excess, excess**2 // TICKS, shortfall**2 // TICKS])
+    )
+
+
+def estimate(totals: Totals, inflation: Floats) -> Bias:
+    """The interval holds each b for which excess - b * shortfall is within chance of zero."""
+    excess = totals.excess / TICKS
+    shortfall = (totals.excess - totals.expected + totals.observed * TICKS) / TICKS
+    excess_squares, shortfall_squares = np.array(totals[-2:]) / TICKS
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # The variance of that difference is b times the sum of p(1 - p). Forecasts that are too
+        # sure of themselves understate it, so the errors that were seen may raise it.
+        promised = excess - excess_squares + shortfall - shortfall_squares
+        seen = shortfall * np.fmin(excess_squares / excess, 1)
+        seen += excess * np.fmin(shortfall_squares / shortfall, 1)
+        margin = _Z**2 * inflation * np.maximum(promised, seen) / 2
+        product = excess * shortfall
+        root = product + margin + np.sqrt(margin * (margin + 2 * product))
+        figures = np.array([excess / shortfall, excess**2 / root, root / shortfall**2])
+    return Bias(*np.where(np.isfinite(figures) & (figures > 0), figures, np.nan))
+
+
+# Whether a series tells flare days from quiet days better than a climatology does.
+#
+# A trailing climatology follows the solar cycle, so over a year it does better than a constant.
+# Forecasts and outcomes are therefore each measured from their own mean over the last solar
+# rotation, and a series has skill when the two departures go together.
+
+
+_ROTATION, _QUARTER = 27, 90  # scored days
+_SHOWN, _LAPSED = 2.0, 1.0  # z-scores
+_TELLING = 10  # events, and non-events, with which a quarter can show that skill has gone
+_TRIFLE = 0.15  # departures smaller than this, in log-odds, count for little
+_UNIT = 1 << 36  # products are whole numbers of 1/_UNIT, so that their sums are exact
+
+
+def _skill_shown(stretches: Stretches, inflation: Floats) -> Bools:
+    """For each judged day. The last year or the last quarter may show skill."""
+    daily, day = stretches.daily, stretches.judged
+    first = np.maximum(day + 1 - np.array([[WINDOW], [_QUARTER]]), daily.record_starts[day])
+    running = _running_terms(daily)
+    pairs, events, agreement, variance = running[:, None, day + 1] - running[:, first]
+    year, quarter = agreement / np.sqrt(np.maximum(variance, 1) * inflation * _UNIT)
+    best, telling = np.maximum(year, quarter), np.minimum(events, pairs - events)[1] >= _TELLING
+    shown = (best >= _SHOWN) & ~(telling & (quarter < _LAPSED))
+    return stretches.latch(shown, (best < _LAPSED) | (telling & (quarter <= 0)), "skilled")
+
+
+def _running_terms(daily: Daily) -> Ints:
+    """Pairs, events, the product of the departures, and its variance if there is no skill."""
+    since = np.maximum(np.arange(len(daily.days)) - _ROTATION, daily.record_starts)
+    totals = daily.running(np.array([np.ones_like(daily.ticks), daily.outcomes, daily.ticks]))
+    pairs, events, ticks = daily.spread(totals[:, :-1] - totals.take(since, axis=1))
+    known, rate = np.maximum(pairs, 1), (events + 1) / (pairs + 2)
+    departure = (daily.ticks * pairs - ticks) / (known * TICKS)
+    noise = rate * (1 - rate)
+    variance = (departure**2 + (_TRIFLE * noise) ** 2) * noise
+    terms = [departure * (daily.outcomes - events / known), variance]
+    sums = daily.running(np.rint(np.array(terms) * _UNIT).astype(np.int64))
+    return np.concatenate([totals[:2], sums])
 
 
 def trust_columns(stretches: Stretches, alert_days: AlertDays, inflation: Floats) -> Columns:
@@ -25,7 +120,7 @@ def trust_columns(stretches: Stretches, alert_days: AlertDays, inflation: Floats
     recent = Totals(*(running[:, after] - running[:, first]))
     both = estimate(Totals(*np.array([recent, lasting]).swapaxes(0, 1)), inflation)
     bias, lasting_bias = map(Bias._make, zip(*both, strict=True))
-    skilled = skill.skilled(stretches, inflation)
+    skilled = _skill_shown(stretches, inflation)
     clear = alert_days.enough_data & ~alert_days.unreliable
     return {
         "skilled": skilled,

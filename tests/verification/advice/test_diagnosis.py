@@ -9,7 +9,7 @@ from sklearn.metrics import confusion_matrix
 
 from monitor.status.advice import diagnose
 from monitor.verification.advice.yes_no import peak_threshold
-from monitor.verification.alerts.policy import Policy
+from monitor.verification.alerts.tuning import Policy
 from monitor.verification.scores import kernel
 from monitor.verification.scores.figures import defined
 from monitor.verification.scores.simulation import KUBO_CASES

@@ -4,7 +4,7 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from monitor.verification.advice.recalibration import Objection, recalibrate
-from monitor.verification.alerts.daily import Daily
+from monitor.verification.alerts.days import Daily
 from monitor.verification.scores.counts import to_ticks
 from tests.verification.samples import flares, measured_inflation, solar
 

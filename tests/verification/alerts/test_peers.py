@@ -5,8 +5,8 @@ import pytest
 from scipy.special import logit
 
 from benchmarks.peers import FAULTS, broken, read_groups, simulated_fleet, warning_rate
-from monitor.verification.alerts.evidence import shift
 from monitor.verification.alerts.peers import LONGEST_WARNING, LOOK_BACK, find_shifts
+from monitor.verification.alerts.unreliable import shift
 from monitor.verification.scores.counts import TICKS, to_ticks
 
 FIRST_DAY, ONSET = 17_000, 300

@@ -6,9 +6,9 @@ import polars as pl
 import pytest
 
 from benchmarks.archives import real_series
-from monitor.verification.alerts.bias import GROSS_FAULT
-from monitor.verification.alerts.policy import Policy
 from monitor.verification.alerts.timeline import judge
+from monitor.verification.alerts.trust import GROSS_FAULT
+from monitor.verification.alerts.tuning import Policy
 
 
 @cache

@@ -13,11 +13,10 @@ from polars.testing import assert_frame_equal
 
 from benchmarks.scenarios import as_pairs, flares, m_class
 from monitor.records.series import SeriesKey
-from monitor.verification.alerts.daily import MEMORY
-from monitor.verification.alerts.evidence import shift
-from monitor.verification.alerts.policy import LEVELS, Policy
-from monitor.verification.alerts.replay import Replay, milestones
-from monitor.verification.alerts.timeline import VERDICTS, judge
+from monitor.verification.alerts.days import MEMORY
+from monitor.verification.alerts.timeline import VERDICTS, Replay, judge, milestones
+from monitor.verification.alerts.tuning import LEVELS, Policy
+from monitor.verification.alerts.unreliable import shift
 from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores import kernel
 from monitor.verification.scores.counts import TICKS, Counts

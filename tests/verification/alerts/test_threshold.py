@@ -7,10 +7,10 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from benchmarks.scenarios import FAULT, FAULTY
-from monitor.verification.alerts import threshold
-from monitor.verification.alerts.evidence import shift
-from monitor.verification.alerts.policy import Policy
+from monitor.verification.alerts import drifting
 from monitor.verification.alerts.timeline import judge
+from monitor.verification.alerts.tuning import Policy
+from monitor.verification.alerts.unreliable import shift
 from monitor.verification.scores.counts import to_ticks
 
 
@@ -38,11 +38,11 @@ def test_the_line_is_the_likeliest_one():
 
     def loss(line):
         odds = line[0] + line[1] * logit(p)
-        prior = (line[1] - 1) ** 2 / (2 * threshold._SLOPE_SPREAD**2)
+        prior = (line[1] - 1) ** 2 / (2 * drifting._SLOPE_SPREAD**2)
         return (pairs @ np.logaddexp(0, odds) - events @ odds) / 2 + prior
 
     intercept, slope = minimize(loss, [0, 1]).x
-    line = threshold.fit_line(pairs[None], events[None], (pairs * to_ticks(p))[None], np.array([2]))
+    line = drifting.fit_line(pairs[None], events[None], (pairs * to_ticks(p))[None], np.array([2]))
     best, low, high = line.best_threshold()[:, 0]
     assert best == pytest.approx(expit((logit(0.12) - intercept) / slope), abs=1e-4)
     assert line.z_above(logit([low, high]) - logit(0.12)) == pytest.approx([1.645, -1.645], 1e-3)
@@ -50,5 +50,5 @@ def test_the_line_is_the_likeliest_one():
 
 def test_forecasts_that_tell_nothing_place_no_threshold():
     p, pairs = np.array([[0.05, 0.3, 0.8]]), np.full((1, 3), 200)
-    line = threshold.fit_line(pairs, pairs // 10, pairs * to_ticks(p), np.ones(1))
+    line = drifting.fit_line(pairs, pairs // 10, pairs * to_ticks(p), np.ones(1))
     assert np.isnan(line.best_threshold()).all()

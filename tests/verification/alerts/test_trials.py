@@ -8,8 +8,8 @@ import pytest
 from benchmarks import scenarios
 from benchmarks.alerts import calm, response
 from benchmarks.scenarios import FAULT, FAULTY, RELIABLE, TOLERATED, as_pairs, flares
-from monitor.verification.alerts.policy import Policy
 from monitor.verification.alerts.timeline import judge
+from monitor.verification.alerts.tuning import Policy
 
 SEED = 7
 

@@ -9,8 +9,8 @@ from scipy.optimize import brentq
 
 from benchmarks.scenarios import FAULT, FAULTY, RELIABLE, as_pairs, flares, m_class
 from benchmarks.trust import trust
-from monitor.verification.alerts.policy import Policy
 from monitor.verification.alerts.timeline import judge
+from monitor.verification.alerts.tuning import Policy
 from monitor.verification.alerts.verdict import Verdict
 
 SEED = 11

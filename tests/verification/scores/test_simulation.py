@@ -9,7 +9,7 @@ from scipy import stats
 
 from monitor.records.errors import InputError
 from monitor.status.advice import diagnose
-from monitor.verification.alerts.policy import Policy
+from monitor.verification.alerts.tuning import Policy
 from monitor.verification.scores import chance, kernel
 from monitor.verification.scores.simulation import KUBO_CASES, BetaFamily
 from tests.verification.samples import count

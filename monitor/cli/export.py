@@ -1,0 +1,109 @@
+"""Commands that write stored data to standard output."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+import polars as pl
+import typer
+
+from monitor.cli import inputs
+from monitor.demo import demo_database
+from monitor.metrics.history import openmetrics
+from monitor.pairing.pairs import VALID_FROM
+from monitor.records.batches import PAIRS
+from monitor.records.days import utc_now
+from monitor.records.errors import InputError
+from monitor.records.events import NO_REGION
+from monitor.records.spreadsheet import write_csv
+from monitor.settings import Settings, load_settings
+from monitor.status.history import TIMELINE_COLUMNS
+from monitor.status.reading import read_histories
+
+app = typer.Typer()
+export = typer.Typer(help="Write stored data to standard output.", no_args_is_help=True)
+app.add_typer(export, name="export")
+
+
+@export.command("pairs")
+def export_pairs(
+    first: inputs.FromOption = None,
+    last: inputs.ToOption = None,
+    model: inputs.ModelOption = None,
+    event: inputs.EventOption = None,
+    lead: inputs.LeadOption = None,
+    db: inputs.DbOption = None,
+    config: inputs.ConfigOption = None,
+) -> None:
+    """The scored pairs as CSV, which `verify` and `import` read back."""
+
+    days, origin = inputs.period(first, last), inputs.Origin(None, db, config)
+    histories = origin.histories(inputs.selection(model, event, lead))
+    region = pl.col("region").replace(NO_REGION, None)
+    # Where a day can hold several windows, the time tells them apart.
+    short = pl.col("event").str.contains(r"/(1?\d|2[0-3])h$")
+    opens = pl.when(short).then(VALID_FROM.dt.to_string("%Y-%m-%dT%H:%M:%SZ"))
+    day = pl.coalesce(opens, pl.col("date").cast(pl.String)).alias("date")
+    columns = (day, "model", "event", "lead", region, "probability", "outcome")
+    _write_all(
+        (history.plain_pairs(days) for history in histories),
+        PAIRS.to_frame(),
+        (*columns, "distribution", "spread"),
+    )
+
+
+@export.command("timeline")
+def export_timeline(
+    first: inputs.FromOption = None,
+    last: inputs.ToOption = None,
+    model: inputs.ModelOption = None,
+    event: inputs.EventOption = None,
+    lead: inputs.LeadOption = None,
+    db: inputs.DbOption = None,
+    config: inputs.ConfigOption = None,
+) -> None:
+    """Each series' verdict on each scored day, as CSV."""
+
+    days, origin = inputs.period(first, last), inputs.Origin(None, db, config)
+    histories = origin.histories(inputs.selection(model, event, lead))
+    frames = (history.plain_timeline(days) for history in histories)
+    _write_all(frames, pl.DataFrame(schema=TIMELINE_COLUMNS), TIMELINE_COLUMNS)
+
+
+def _write_all(
+    frames: Iterable["pl.DataFrame"], empty: "pl.DataFrame", columns: Sequence["str | pl.Expr"]
+) -> None:
+
+    remaining = iter(frames)
+    write_csv(next(remaining, empty).select(columns), sys.stdout)
+    for frame in remaining:
+        write_csv(frame.select(columns), sys.stdout, header=False)
+
+
+@export.command("openmetrics")
+def export_openmetrics(
+    first: inputs.FromOption = None,
+    last: inputs.ToOption = None,
+    model: inputs.ModelOption = None,
+    event: inputs.EventOption = None,
+    lead: inputs.LeadOption = None,
+    demo: Annotated[bool, typer.Option("--demo", help="The demo's simulated past.")] = False,
+    db: inputs.DbOption = None,
+    config: inputs.ConfigOption = None,
+) -> None:
+    """Past days' metrics, in the form that Prometheus loads as history."""
+
+    wanted, days = inputs.selection(model, event, lead), inputs.period(first, last)
+    now = utc_now()
+    if demo and db:
+        raise InputError("give --demo or --db, not both")
+    if demo:
+        settings = Settings.model_construct()
+        with demo_database(now) as database, database.read() as connection:
+            histories = iter([*read_histories(connection, wanted)])
+    else:
+        settings = load_settings(config)
+        histories = inputs.Origin(None, db, config).histories(wanted)
+    # The format is UTF-8 with bare line feeds, whatever the terminal's.
+    pieces = openmetrics(histories, settings.confidence, days, now)
+    sys.stdout.buffer.writelines(piece.encode() for piece in pieces)

@@ -1,0 +1,94 @@
+"""Results go to standard output and progress to standard error. Text is never read as markup."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date
+from enum import StrEnum
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+from monitor.records.series import SeriesKey
+
+_UNBOUNDED_WIDTH = 10_000
+
+
+def console() -> "Console":
+
+    return Console(markup=False, emoji=False, highlight=False, soft_wrap=not sys.stdout.isatty())
+
+
+def print_table(table: "Table") -> None:
+    """Print a table whole, even in a narrow terminal: a figure cut short would mislead."""
+    out = console()
+    out.width = _UNBOUNDED_WIDTH
+    out.print(table)
+
+
+def warn(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def progress() -> "Progress":
+
+    label = TextColumn("{task.description}", markup=False)
+    columns = (label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    return Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
+
+
+Row = dict[str, Any]
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+def show(
+    rows: Sequence[Row],
+    output: Format,
+    as_table: Callable[[Sequence[Row]], None],
+) -> None:
+    if output == Format.JSON:
+        print(json.dumps(rows, indent=2, allow_nan=False, default=date.isoformat))
+    else:
+        as_table(rows)
+
+
+def key_of(row: Row) -> "SeriesKey":
+
+    return SeriesKey(*(row[name] for name in SeriesKey._fields))
+
+
+def print_rows(
+    headings: Sequence[str], rows: Iterable[Iterable[object]], labelled: bool = True
+) -> None:
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
+    for at, heading in enumerate(headings):
+        table.add_column(heading, justify="left" if labelled and not at else "right")
+    for row in rows:
+        table.add_row(*map(_cell, row))
+    print_table(table)
+    console().print()
+
+
+def _cell(value: object) -> str:
+    match value:
+        case None:
+            return "-"
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:.3f}"
+    return str(value)
+
+
+def note(text: str) -> None:
+    console().print(text, style="dim")

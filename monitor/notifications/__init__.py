@@ -1,0 +1,1 @@
+"""Which alerts are on, their messages, and the receivers that are sent them."""

@@ -1,0 +1,156 @@
+"""The alerts and early warnings of a period, with what operators wrote about them."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import NamedTuple, Self
+
+import polars as pl
+
+from monitor.records.days import Days
+from monitor.records.notes import Note
+from monitor.records.series import SeriesKey
+from monitor.records.wording import plural
+from monitor.report import page_budget
+from monitor.report.page_budget import named
+from monitor.report.period import Period, Result
+from monitor.status.sentences import explain_shift
+from monitor.status.standing import Standing
+from monitor.verification.alerts.verdict import ALERTS
+
+
+class Spell(NamedTuple):
+    """A run of days in which a series was on alert, shifted or stuck."""
+
+    key: SeriesKey
+    standing: Standing
+    start: date
+    end: date | None  # the first day without it; None if it outlasted the period
+    explanation: str
+    notes: Sequence[Note]
+
+    @property
+    def when(self) -> str:
+        """An alert may have begun as unreliable, and turned to drifting later."""
+        days = f"from {self.start} until {self.end}" if self.end else f"since {self.start}"
+        return f"on alert {days}" if self.standing in ALERTS else days
+
+
+class Item(NamedTuple):
+    spell: Spell
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Alerts:
+    items: list[Item]
+    mendings: list[str]
+    left_out: str
+
+    @classmethod
+    def of(cls, period: Period, lines: int) -> Self:
+        results = period.results.values()
+        repairs = {
+            note.id: note
+            for result in results
+            for note in result.status.view.notes
+            if note.kind == "mended" and note.day >= period.days.first
+        }
+        newest = sorted(repairs.values(), key=lambda note: note.day, reverse=True)
+        texts = [f"{note.model}: {_clipped(note)}" for note in newest]
+        mendings = page_budget.fitting(texts, lambda text: page_budget.lines_of([text]), lines // 4)
+        spells = _by_importance([each for r in results for each in spells_of(r, period.days)])
+        items = [Item(spell, _newest(spell.notes)) for spell in spells]
+        shown = page_budget.fitting(items, _lines, lines - page_budget.lines_of(mendings))
+        return cls(shown, mendings, _left_out(spells[len(shown) :], len(texts) - len(mendings)))
+
+
+def spells_of(result: Result, days: Days) -> list[Spell]:
+    """Those that overlap `days`, newest first."""
+    spells = [*_alerts(result), *_shifts(result, days), *_stuck(result)]
+    return sorted(spells, key=lambda spell: spell.start, reverse=True)
+
+
+def _alerts(result: Result) -> Iterator[Spell]:
+    """A drifting series is always unreliable too, so the two make one spell."""
+    view = result.status.view
+    for episode in view.episodes:
+        if episode.alert != Standing.UNRELIABLE:
+            continue
+        if episode.end:
+            drifts = (each for each in view.episodes if each.alert == Standing.DRIFTING)
+            worst = next((e for e in drifts if episode.start <= e.start < episode.end), episode)
+            standing, explanation = Standing(worst.alert), f"At the time: {worst.explanation}"
+        else:
+            standing, explanation = view.state, view.explanation
+        yield _spell(result, standing, episode.start, episode.end, explanation)
+
+
+def _shifts(result: Result, days: Days) -> Iterator[Spell]:
+    view, shifts = result.status.view, result.history.shifts
+    during = shifts.filter(pl.col("date").is_between(*days))
+    for day, since, factor in during.unique("since", keep="last", maintain_order=True).rows():
+        end = None if view.shift and view.shift.since == since else day + timedelta(1)
+        yield _spell(
+            result, Standing.SHIFTED, since, end, explain_shift(view.key, day, since, factor)
+        )
+
+
+def _stuck(result: Result) -> Iterator[Spell]:
+    view = result.status.view
+    if view.verdict and result.status.standing == Standing.STUCK:
+        dates = result.history.timeline["date"]
+        start = dates.filter(dates <= view.verdict.date).tail(view.verdict.stuck_days)[0]
+        yield _spell(result, Standing.STUCK, start, None, view.explanation)
+
+
+def _spell(
+    result: Result, standing: Standing, start: date, end: date | None, explanation: str
+) -> Spell:
+    notes = [note for note in result.status.view.notes if note.acknowledges(start, end)]
+    return Spell(result.key, standing, start, end, explanation, notes)
+
+
+def _by_importance(spells: Sequence[Spell]) -> list[Spell]:
+    """Spells that are still on come first. Each model gets one before any gets a second."""
+
+    def weight(spell: Spell) -> tuple[object, ...]:
+        end = spell.end or date.max
+        return date.max - end, not spell.notes, spell.standing.rank, date.max - spell.start
+
+    turns: Counter[str] = Counter()
+    places: list[tuple[bool, int, int, Spell]] = []
+    for spell in sorted(spells, key=weight):
+        turns[spell.key.model] += 1
+        places.append((bool(spell.end), turns[spell.key.model], len(places), spell))
+    return [spell for *_, spell in sorted(places)]
+
+
+def _clipped(note: Note) -> str:
+    text = " ".join(str(note).split())
+    return (
+        text
+        if len(text) <= page_budget.NOTE_LENGTH
+        else f"{text[: page_budget.NOTE_LENGTH]}… (cut short)"
+    )
+
+
+def _newest(notes: Sequence[Note]) -> list[str]:
+    earlier = notes[: -page_budget.NOTES_PER_ALERT]
+    texts = [_clipped(note) for note in notes[len(earlier) :]]
+    return [*texts, f"Left out: {plural(len(earlier), 'earlier note')}."] if earlier else texts
+
+
+def _lines(item: Item) -> int:
+    return 1 + page_budget.lines_of([item.spell.explanation, *item.notes])
+
+
+def _left_out(spells: Sequence[Spell], repairs: int) -> str:
+    parts = []
+    if running := [f"{spell.key} {spell.standing}" for spell in spells if not spell.end]:
+        parts.append(f"Also still on, with no room for their details: {named(running, 320)}.")
+    counts = {"ended alert": len(spells) - len(running), "recorded repair": repairs}
+    if rest := [plural(count, noun) for noun, count in counts.items() if count]:
+        parts.append(f"Left out: {' and '.join(rest)}.")
+    return " ".join(parts)

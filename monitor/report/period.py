@@ -1,0 +1,149 @@
+"""Every series' figures in a period, beside those of the period before it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import polars as pl
+
+from monitor.records.days import Days, spanning
+from monitor.records.errors import NoPairsError
+from monitor.records.events import Event
+from monitor.records.series import SeriesKey
+from monitor.settings import Settings
+from monitor.status.fleet import Fleet, fleet_on
+from monitor.status.history import History
+from monitor.status.series import Status, Window
+from monitor.verification.scores.change import Estimate
+from monitor.verification.scores.contingency import contingency
+from monitor.verification.scores.histograms import ALL_DAYS, window_name
+from monitor.verification.scores.skill import skill
+
+
+class Target(NamedTuple):
+    """What several models may forecast: a series' key without its model."""
+
+    event: str
+    lead: int
+    scope: str
+
+    @classmethod
+    def of(cls, key: SeriesKey) -> Self:
+        return cls(*key[1:])
+
+    @property
+    def order(self) -> tuple[object, ...]:
+        """The shortest lead first, and within it the whole disk and the largest flares."""
+        event = Event.parse(self.event)
+        return self.lead, self.scope, abs(event.hours - 24), -event.floor, self.event
+
+    def __str__(self) -> str:
+        return f"{self.event} (day {self.lead}{', regions' if self.scope == 'region' else ''})"
+
+
+@dataclass(frozen=True)
+class Result:
+    """One series in one period."""
+
+    history: History
+    status: Status  # on the period's last day
+    skills: Mapping[str, Estimate]  # Brier skill, by its reference
+
+    @property
+    def key(self) -> SeriesKey:
+        return self.history.key
+
+    @property
+    def skill(self) -> Estimate:
+        return self.skills.get("climatology", Estimate(None))
+
+    @property
+    def window(self) -> Window:
+        """Of all the period's pairs."""
+        return self.status.view.windows[window_name(ALL_DAYS)]
+
+    @property
+    def flares(self) -> int:
+        return int(self.window.counts.total_events)
+
+    @property
+    def pairs(self) -> int:
+        return int(self.window.counts.total_pairs)
+
+    @property
+    def trusted_untried(self) -> bool:
+        """It is trusted for what it did earlier: the period had no flare to test it with."""
+        return self.status.trusted and not self.flares
+
+
+@dataclass(frozen=True)
+class Period:
+    days: Days
+    confidence: float
+    threshold: float  # "yes" is this probability or more
+    pairs: pl.DataFrame  # records.PAIRS up to the last day, the earlier ones included
+    fleet: Fleet
+    results: Mapping[SeriesKey, Result]  # worst first
+
+    @classmethod
+    def of(
+        cls, histories: Sequence[History], days: Days, settings: Settings, threshold: float
+    ) -> Self:
+        confidence = settings.confidence
+        pairs = pl.concat(history.plain_pairs(Days(last=days.last)) for history in histories)
+        present = {history.key: history for history in histories if history.touches(days)}
+        views = (history.view(confidence, days) for history in present.values())
+        fleet = fleet_on(views, settings, days.last)
+        skills: dict[SeriesKey, dict[str, Estimate]] = defaultdict(dict)
+        for row in skill(pairs, confidence, days, scores=("brier",)).to_dicts():
+            estimate = Estimate(row["skill"], row["skill_low"], row["skill_high"])
+            skills[_key(row)][row["reference"]] = estimate
+        statuses = {status.view.key: status for status in fleet.entries}
+        results = {
+            key: Result(present[key], status, skills[key]) for key, status in statuses.items()
+        }
+        return cls(days, confidence, threshold, pairs, fleet, results)
+
+    @cached_property
+    def yes_no(self) -> dict[SeriesKey, Mapping[str, Any]]:
+        """Each scored series' row of CONTINGENCY."""
+        table = contingency(self.pairs, self.threshold, self.confidence, self.days)
+        return {_key(row): row for row in table.to_dicts()}
+
+    @property
+    def own_pairs(self) -> pl.DataFrame:
+        return self.pairs.filter(pl.col("date") >= self.days.first)
+
+    @property
+    def has_single_classes(self) -> bool:
+        return any(Event.parse(key.event).class_only for key in self.results)
+
+    @property
+    def scored(self) -> dict[SeriesKey, Result]:
+        return {key: result for key, result in self.results.items() if result.pairs}
+
+
+def reported_days(histories: Sequence[History], asked: Days) -> Days:
+    """The days asked for, less those before the first scored day or after the last."""
+    dates = [history.pairs["date"] for history in histories]
+    record = spanning(Days.of(each) for each in dates if len(each))
+    if not (record and any(each.is_between(*asked).any() for each in dates)):
+        raise NoPairsError
+    return Days(max(asked.first, record.first), min(asked.last, record.last))
+
+
+def days_before(days: Days) -> Days:
+    """The period of the same length that ends the day before."""
+    length = days.last - days.first + timedelta(1)
+    return Days(days.first - min(length, days.first - date.min), days.first - timedelta(1))
+
+
+def targets_of(keys: Iterable[SeriesKey]) -> list[Target]:
+    return sorted(set(map(Target.of, keys)), key=lambda target: target.order)
+
+
+def _key(row: Mapping[str, Any]) -> SeriesKey:
+    return SeriesKey(*(row[name] for name in SeriesKey._fields))

@@ -1,0 +1,163 @@
+"""Reads how the stored series are doing. A snapshot never changes, so any thread may use it."""
+
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+from sqlalchemy import Connection
+
+from monitor.engine.contests import read_forecasts_of
+from monitor.engine.derivation import stored_rules
+from monitor.pairing.contests import NONE, Contest, contests, grids
+from monitor.records.batches import PAIRS
+from monitor.records.chunks import in_chunks
+from monitor.records.days import ALL_TIME, Days
+from monitor.records.series import EVERY_SERIES, SeriesKey
+from monitor.settings.scoring import RulesOf
+from monitor.status.history import History, Wanted, histories_of
+from monitor.status.series import SeriesView, Shift, worst_first
+from monitor.store import series as stored
+from monitor.store import tables
+from monitor.store.forecasts import Model, read_models
+from monitor.store.notes import stored_notes
+from monitor.store.shifts import read_shift_spans
+from monitor.verification.alerts.days import Daily
+from monitor.verification.scores.counts import TICKS
+from monitor.verification.scores.histograms import split_histograms
+from monitor.verification.scores.references import CLIMATOLOGY_DAYS, known_lag
+
+_HISTORIES_AT_ONCE = 10  # few, since each may hold decades
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    series: tuple[SeriesView, ...] = ()  # worst first
+    # Those with stored records, so not the consensus.
+    models: Mapping[str, Model] = field(default_factory=dict)
+    revisions: Mapping[SeriesKey, stored.Series] = field(default_factory=dict)
+
+
+EMPTY = Snapshot()
+
+
+def take_snapshot(
+    connection: Connection, confidence: float, last: Snapshot = EMPTY, wanted: Wanted = EVERY_SERIES
+) -> Snapshot:
+    """Read the stored histograms of the wanted series that have changed since `last`.
+
+    Returns `last` itself if nothing has.
+    """
+    revisions = {key: each for key, each in stored.read_series(connection).items() if wanted(key)}
+    models = read_models(connection)
+    if (revisions, models) == (last.revisions, last.models):
+        return last
+    rules_of, notes_of = stored_rules(connection), stored_notes(connection)
+    views = {v.key: v for v in last.series if revisions.get(v.key) == last.revisions[v.key]}
+    for chunk in in_chunks(dict.fromkeys(revisions.keys() - views.keys(), 0)):
+        keys = {revisions[key].id: key for key in chunk}
+        for view in _read_views(connection, keys, rules_of, confidence):
+            views[view.key] = replace(view, notes=notes_of(view.key))
+    return Snapshot(worst_first(views.values()), models, revisions)
+
+
+def _read_views(
+    connection: Connection, keys: Mapping[int, SeriesKey], rules_of: RulesOf, confidence: float
+) -> Iterator[SeriesView]:
+    histograms = split_histograms(stored.read_histograms(connection, keys))
+    ever = dict.fromkeys(keys, ALL_TIME.last)
+    verdicts = stored.read_verdicts(connection, ever)
+    turns, unscored = (
+        stored.read_turns(connection, keys),
+        stored.summarise_unscored(connection, keys),
+    )
+    newest_pairs = stored.read_last_days(connection, tables.pairs, ever)
+    issues = dict(newest_pairs.group_by("series_id").agg(pl.max("issued_at")).rows())
+    newest_shifts = stored.read_last_days(connection, tables.shifts, ever)
+    shifts = {each: Shift(*rest) for each, *rest in newest_shifts.rows()}
+    shift_spans = read_shift_spans(connection, shifts)
+    views = {
+        each: SeriesView.of(
+            key,
+            rules_of(key.model),
+            confidence,
+            histograms=histograms[each],
+            verdict=verdicts.get(each),
+            scored_issue=issues.get(each),
+            turns=turns[each],
+            shift=shifts.get(each),
+            shift_spans=shift_spans[each],
+            unscored=unscored[each],
+        )
+        for each, key in keys.items()
+    }
+    return _with_advised_pairs(connection, views)
+
+
+def _with_advised_pairs(
+    connection: Connection, views: Mapping[int, SeriesView]
+) -> Iterator[SeriesView]:
+    spans = {each: days for each, view in views.items() if (days := view.days_to_read)}
+    pairs = Daily.of_each(stored.read_look_back(connection, spans), spans)
+    for each, view in views.items():
+        # They are copied, or one series' slice would keep the rows of them all in memory.
+        yield replace(view, advised_pairs=deepcopy(pairs[each])) if each in spans else view
+
+
+def read_histories(connection: Connection, wanted: Wanted = EVERY_SERIES) -> Iterator[History]:
+    """Each stored series, read a few at a time."""
+    rules_of, notes_of = stored_rules(connection), stored_notes(connection)
+    found = [(each, key) for key, each in stored.series_ids(connection).items() if wanted(key)]
+    for at in range(0, len(found), _HISTORIES_AT_ONCE):
+        keys = dict(found[at : at + _HISTORIES_AT_ONCE])
+        frames = (
+            stored.read_days(connection, table, dict.fromkeys(keys, ALL_TIME))
+            for table in (tables.pairs, tables.unscored, tables.shifts)
+        )
+        for history in histories_of(keys, rules_of, *frames):
+            yield replace(history, notes=notes_of(history.key))
+
+
+PEER_LEVELS = pl.Schema(
+    {"date": pl.Date(), **dict.fromkeys(("probability", "usual", "peer_level"), pl.Float64())}
+)
+
+
+def read_peer_levels(connection: Connection, key: SeriesKey, first: date) -> pl.DataFrame:
+    """PEER_LEVELS of each day from `first` on which the series forecast beside two other models.
+
+    `usual` is what its usual place among them implies, and `peer_level` is their median.
+    """
+    ids = stored.series_ids(connection)
+    members, frames = contests(ids).get(Contest.of(key), {}), [PEER_LEVELS.to_frame()]
+    if ids.get(key) not in members:
+        return frames[0]
+    forecasts, _ = read_forecasts_of(connection, dict.fromkeys(members, first))
+    for grid in grids(forecasts, members, stored_rules(connection), first):
+        if key in grid.keys:
+            row, found = grid.keys.index(key), grid.shifts()
+            ticks, level = grid.ticks[row, grid.begin :], found.peer_level[row]
+            days = np.flatnonzero((ticks != NONE) & ~np.isnan(level))
+            values = (grid.dates(days), ticks[days] / TICKS, found.usual[row, days], level[days])
+            frames.append(pl.DataFrame(dict(zip(PEER_LEVELS, values, strict=True))))
+    return pl.concat(frames)
+
+
+def read_siblings(connection: Connection, key: SeriesKey, days: Days) -> pl.DataFrame:
+    """records.PAIRS of the series, and of its model's others with the same event or lead.
+
+    They begin early enough to give each of `days` its climatology.
+    """
+    frames = [PAIRS.to_frame()]
+    columns = [name for name in PAIRS if name not in SeriesKey._fields]
+    for other, each in stored.series_ids(connection).items():
+        if key in (other._replace(event=key.event), other._replace(lead=key.lead)):
+            first = days.first - timedelta(CLIMATOLOGY_DAYS + known_lag(other))
+            rows = stored.read_days(
+                connection, tables.pairs, {each: Days(first, days.last)}, columns
+            )
+            labels = {"model": pl.lit(other.model), "event": pl.lit(other.event)}
+            frames.append(rows.with_columns(**labels, lead=other.lead))
+    return pl.concat(frames, how="diagonal_relaxed")

@@ -1,0 +1,166 @@
+"""Why a series has its standing, in the same words for the terminal, the page and a notification.
+
+Every sentence names its days, so it stays true however old the verdict is.
+"""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from monitor.records.series import SeriesKey
+from monitor.records.wording import exact_percent, points
+from monitor.status.formats import band, expectation, forecast_count, percents, rounded
+from monitor.status.standing import Standing, standing_of
+from monitor.verification.alerts.days import MAX_SILENCE, MIN_DAYS, YEAR
+from monitor.verification.alerts.drifting import THRESHOLD_CONFIDENCE
+from monitor.verification.alerts.trust import BIAS_CONFIDENCE, GROSS_FAULT
+from monitor.verification.alerts.verdict import Verdict
+
+_HEADLINES = {
+    Standing.STUCK: "is stuck as of {date}: its forecast has stopped changing",
+    Standing.UNTESTED: "is untested as of {date}: it has no alert, but has not earned trust",
+    Standing.NO_SKILL: (
+        "has no alert as of {date}, but has not shown more skill than a climatology"
+    ),
+    Standing.OK: "has no alert as of {date}, and has shown skill",
+}
+
+
+def explain(key: SeriesKey, verdict: Verdict, since: date | None, tolerance: float) -> str:
+    """What a verdict says. `since` is the day on which the current alert began."""
+    if verdict.unreliable:
+        fading = " The evidence has weakened, but not yet enough to end the alert."
+        return explain_alert(key, verdict, since) + fading * (verdict.evidence < 1)
+    standing = standing_of(verdict)
+    if standing == Standing.TOO_LITTLE_DATA:
+        return (
+            f"{key} has too little data to judge as of {verdict.date}: a verdict takes {MIN_DAYS} "
+            f"scored days within a year, with no silence of over {MAX_SILENCE} days among them."
+        )
+    sentences = [f"{key} {_HEADLINES[standing].format(date=verdict.date)}.", _recent(key, verdict)]
+    if standing == Standing.UNTESTED:
+        sentences.append(_ruled_out(verdict))
+    elif lean := _lean(verdict.bias_low, verdict.bias_high):
+        sentences.append(f"That is too {lean}, though the evidence falls short of an alert.")
+    return " ".join([*sentences, *_lasting(key, verdict, tolerance)])
+
+
+def explain_alert(key: SeriesKey, verdict: Verdict, since: date | None) -> str:
+    assert verdict.band_low is not None
+    assert verdict.band_high is not None
+    assert verdict.span_pairs
+    assert verdict.expected is not None
+    assert verdict.observed is not None
+    state = "drifting" if verdict.drifting else "unreliable"
+    headline = f"has been {state} since {since}" if since else f"is {state}"
+    over, pairs = verdict.direction == 1, verdict.span_pairs
+    sentences = [
+        f"{key} {headline}, {'over' if over else 'under'}-forecasting: from {verdict.span_start} "
+        f"to {verdict.date}, {'a forecast' if pairs == 1 else 'forecasts'} of "
+        f"{band(verdict.band_low, verdict.band_high)} {forecast_count(key, pairs)} "
+        f"{expectation(key, verdict.expected, verdict.observed)}."
+    ]
+    if verdict.drifting:
+        sentences.append(_best_threshold(verdict))
+    if (verdict.bias_expected > verdict.bias_observed) != over:
+        sentences.append(f"Its other forecasts erred the other way. {_recent(key, verdict)}")
+    return " ".join(sentences)
+
+
+def explain_shift(key: SeriesKey, day: date, since: date, factor: float) -> str:
+    size, way = (factor, "higher") if factor > 1 else (1 / factor, "lower")
+    return (
+        f"{key} has been shifted since {since}: from then to {day}, its odds were about "
+        f"{rounded(size)} times {way} than is usual for it beside the other models. That shows a "
+        "change, which may or may not be a fault."
+    )
+
+
+def explain_no_verdict(key: SeriesKey, mended: date | None) -> str:
+    if mended:
+        return f"{key} was mended on {mended}, and has no scored forecast since."
+    return f"{key} has no scored forecast yet."
+
+
+def footnotes(as_of: date | None, mended: date | None, blurred: Sequence[str]) -> Iterator[str]:
+    """What a reader of the figures must also know. `blurred` names windows."""
+    if as_of and mended and (as_of - mended).days < YEAR:
+        yield f"It was mended on {mended}, and earlier days do not count."
+    if blurred:
+        yield (
+            f"AUC, greatest PSS, MCB and DSC are withheld ({', '.join(blurred)}): probabilities "
+            "are kept to a millionth, which loses the order of those nearest to 0 or 1."
+        )
+
+
+def bias_figure(factor: float) -> str:
+    """A bias or an end of its interval, never rounded across a level that decides a verdict."""
+    return rounded(factor, 1 / GROSS_FAULT, 1, GROSS_FAULT)
+
+
+def _best_threshold(verdict: Verdict) -> str:
+    assert verdict.best_threshold is not None
+    assert verdict.best_threshold_low is not None
+    assert verdict.best_threshold_high is not None
+    assert verdict.span_base_rate is not None
+    side = "above" if verdict.best_threshold > verdict.span_base_rate else "below"
+    best, low, high, rate = percents(
+        verdict.best_threshold,
+        verdict.best_threshold_low,
+        verdict.best_threshold_high,
+        verdict.span_base_rate,
+    )
+    return (
+        f"Over that period its best threshold was about {best} "
+        f"({exact_percent(THRESHOLD_CONFIDENCE)} interval {low} to {high}), {side} the base rate "
+        f"of {rate}; the raw gap was {points(verdict.span_gap)} points."
+    )
+
+
+def _recent(key: SeriesKey, verdict: Verdict) -> str:
+    return (
+        f"From {verdict.bias_start} to {verdict.date}, its forecasts "
+        f"{forecast_count(key, verdict.bias_pairs)} "
+        f"{expectation(key, verdict.bias_expected, verdict.bias_observed)}"
+        f"{_odds(verdict.bias, verdict.bias_low, verdict.bias_high)}."
+    )
+
+
+def _lasting(key: SeriesKey, verdict: Verdict, tolerance: float) -> Iterator[str]:
+    """A bias that the whole record shows, where that is longer than the days already cited."""
+    bias, low, high = verdict.lasting_bias, verdict.lasting_bias_low, verdict.lasting_bias_high
+    lean, slight = _lean(low, high), bias and 1 / tolerance <= bias <= tolerance
+    if lean and not slight and verdict.lasting_start < verdict.bias_start:
+        yield (
+            f"Over the longer run it has been too {lean}: from {verdict.lasting_start}, its "
+            f"forecasts {expectation(key, verdict.lasting_expected, verdict.lasting_observed)}"
+            f"{_odds(bias, low, high)}."
+        )
+
+
+def _odds(bias: float | None, low: float | None, high: float | None) -> str:
+    confidence = exact_percent(BIAS_CONFIDENCE)
+    if bias and low and high:
+        size = bias_figure(bias)
+        doubt = f"{confidence} interval {bias_figure(low)} to {bias_figure(high)}"
+    elif bound := low or high:
+        size = f"at {'least' if low else 'most'} {bias_figure(bound)}"
+        doubt = f"{confidence} confidence"
+    else:
+        return ""
+    return f", so its odds were {size} times the right ones ({doubt})"
+
+
+def _lean(low: float | None, high: float | None) -> str | None:
+    """Whether a bias is surely above 1, surely below it, or neither."""
+    return "high" if low and low > 1 else "low" if high and high < 1 else None
+
+
+def _ruled_out(verdict: Verdict) -> str:
+    low, high, gross = verdict.bias_low, verdict.bias_high, f"odds {GROSS_FAULT:g} times too"
+    if lean := _lean(low, high):
+        return f"That is too {lean}, and does not rule out {gross} {lean} or worse."
+    if low and low > 1 / GROSS_FAULT:
+        return f"That rules out {gross} low, but not {gross} high."
+    if high and high < GROSS_FAULT:
+        return f"That rules out {gross} high, but not {gross} low."
+    return f"That rules out neither {gross} high nor {gross} low."

@@ -1,0 +1,1 @@
+"""What each model says at a moment, and the words for it."""
