@@ -15,7 +15,7 @@ from numpy.random import Generator
 from benchmarks.markdown import head, row
 from benchmarks.scenarios import AFTER, FAULT, FAULTY, RELIABLE, TOLERATED
 from monitor.verification.alerts.timeline import judge
-from monitor.verification.alerts.tuning import LEVELS, Policy
+from monitor.verification.alerts.tuning import Levels, Policy
 from monitor.verification.scores.counts import Bools
 
 ALERTS = ("unreliable", "drifting")
@@ -91,7 +91,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=200, help="for each fault")
     parser.add_argument("--tolerance", type=float, default=Policy().tolerance)
     args = parser.parse_args()
-    policies = {level: Policy(args.tolerance, level) for level in LEVELS}
+    policies = {level: Policy(args.tolerance, level) for level in Levels._fields}
 
     head("false alarms a century", *policies, "days on, at normal")
     for name, sound in (RELIABLE | TOLERATED).items():

@@ -1,5 +1,6 @@
 """Keeps the derived tables in line with one set of scoring settings, stored beside them."""
 
+import zlib
 from dataclasses import replace
 from functools import cache
 
@@ -13,8 +14,10 @@ from monitor.store import tables
 from monitor.store.database import Database
 from monitor.store.forecasts import read_models
 from monitor.store.notes import read_notes
+from monitor.verification.alerts.tuning import TUNING
 
 # Raise this when a release pairs, counts or judges differently: stored databases then rebuild.
+# A change to TUNING rebuilds them by itself.
 VERSION = 3
 
 _log = structlog.get_logger()
@@ -42,15 +45,15 @@ def adopt(connection: Connection, wanted: Scoring | None) -> None:
     """Rebuild each model that `wanted` scores differently. None keeps the stored settings."""
     version, stored = _read(connection)
     wanted = wanted or stored
-    if (version, stored) == (VERSION, wanted):
+    if (version, stored) == (_fingerprint(), wanted):
         return
     connection.execute(tables.derivation.delete())
     scoring = wanted.model_dump_json(exclude_defaults=True)
-    connection.execute(tables.derivation.insert().values(version=VERSION, scoring=scoring))
+    connection.execute(tables.derivation.insert().values(version=_fingerprint(), scoring=scoring))
     models = [
         model
         for model in (*read_models(connection), *CONSENSUS_NAMES)
-        if version != VERSION or wanted.rules(model) != stored.rules(model)
+        if version != _fingerprint() or wanted.rules(model) != stored.rules(model)
     ]
     if models and read_models(connection):
         _log.info("the rules of scoring have changed: rebuilding")
@@ -62,9 +65,14 @@ def prepare(database: Database, wanted: Scoring | None) -> None:
     database.migrate()
     with database.read() as connection:
         version, stored = _read(connection)
-    if (version, stored) != (VERSION, wanted or stored):
+    if (version, stored) != (_fingerprint(), wanted or stored):
         with database.write() as connection:
             adopt(connection, wanted)
+
+
+def _fingerprint() -> int:
+    """Of the code's version and every tuned constant. It fits a signed 32-bit column."""
+    return zlib.crc32(repr((VERSION, TUNING)).encode()) >> 1
 
 
 def _read(connection: Connection) -> tuple[int | None, Scoring]:

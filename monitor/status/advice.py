@@ -10,7 +10,8 @@ from monitor.status.formats import percents, resting_on
 from monitor.status.series import HEADLINE_WINDOW, SeriesView, last_status
 from monitor.status.standing import Standing, standing_of
 from monitor.verification.advice.diagnosis import Band, Fault, Finding, find_fault
-from monitor.verification.advice.yes_no import LEAST_FLARES, Withheld, YesNo, choose_threshold
+from monitor.verification.advice.yes_no import Withheld, YesNo, choose_threshold
+from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores.counts import Counts
 from monitor.verification.scores.histograms import ALL_DAYS, window_name
@@ -165,7 +166,7 @@ def _calls(yes_no: YesNo, counts: Counts, advising: bool = True) -> str:
         few = yes_no.withheld == Withheld.FEW_FLARES
         side, count = ("with", flares) if few else ("without", pairs - flares)
         return (
-            f"No yes/no threshold is advised: that takes {LEAST_FLARES} forecasts "
+            f"No yes/no threshold is advised: that takes {TUNING.diagnosis.least_flares} forecasts "
             f"{side} a flare, and it has {count}."
         )
     misses = flares - yes_no.hits

@@ -20,27 +20,27 @@ from monitor.status.history import History
 from monitor.verification.advice.correction import Correction
 from monitor.verification.advice.mending import UNKNOWN
 from monitor.verification.advice.recalibration import (
-    GAIN_CONFIDENCE,
-    LEAST_GAIN,
     LOOK_BACK,
     Objection,
     Trial,
     recalibrate,
 )
 from monitor.verification.alerts.days import MAX_SILENCE, Daily
+from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.scores.bootstrap import MIN_DAYS
 from monitor.verification.scores.counts import to_ticks
 from monitor.verification.scores.figures import defined
 from monitor.verification.scores.kernel import ratio
 from monitor.verification.scores.references import known_lag
 
+_TUNED = TUNING.recalibration
 _OBJECTIONS = {
     Objection.TOO_FEW_DAYS: (
         f"a trial needs over {2 * MIN_DAYS} scored days, {MIN_DAYS} of them recent"
     ),
     Objection.NEVER_WRONG: "they were never wrong",
     Objection.SMALL_GAIN: (
-        f"a correction would have saved under {LEAST_GAIN:.0%} of the Brier score"
+        f"a correction would have saved under {_TUNED.least_gain:.0%} of the Brier score"
     ),
     Objection.CHANCE: "a correction would have saved {gain:.0%}, but that could be chance",
     Objection.RECENT_HARM: "a correction once helped, but has lately done harm",
@@ -66,7 +66,7 @@ class Recalibration(NamedTuple):
         low, high = trial.gain_interval
         return (
             "Use the table: fitted on earlier days alone, it would have cut the Brier score by "
-            f"{trial.gain:.0%} ({exact_percent(GAIN_CONFIDENCE)} interval {low:.0%} to "
+            f"{trial.gain:.0%} ({exact_percent(_TUNED.confidence)} interval {low:.0%} to "
             f"{high:.0%}). {basis}"
         )
 

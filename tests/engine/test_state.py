@@ -16,6 +16,7 @@ from monitor.status.standing import Standing
 from monitor.store import frames, series, tables
 from monitor.store.database import Database
 from monitor.store.timeline import timeline_table
+from monitor.verification.alerts.tuning import TUNING
 from tests.building import (
     at,
     configure,
@@ -118,11 +119,18 @@ def test_settings_for_one_model_leave_the_others_alone(sqlite_database):
     assert [old == new for old, new in zip(before, after, strict=True)] == [True, False]
 
 
-def test_a_release_that_derives_differently_rebuilds(sqlite_database, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("VERSION", derivation.VERSION + 1),
+        ("TUNING", TUNING._replace(peers=TUNING.peers._replace(warns=9.0))),
+    ],
+)
+def test_a_release_that_derives_differently_rebuilds(sqlite_database, monkeypatch, name, value):
     store(sqlite_database, given(simulated_pairs(0, 50)))
     with sqlite_database.write() as connection:
         connection.execute(tables.histograms.delete())
-    monkeypatch.setattr(derivation, "VERSION", derivation.VERSION + 1)
+    monkeypatch.setattr(derivation, name, value)
     derivation.prepare(sqlite_database, None)
     assert recount_differences(sqlite_database) == []
 

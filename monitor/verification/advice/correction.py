@@ -6,13 +6,11 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, logit
 
+from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.scores.counts import Counts, Floats, Ints
 
-HALF_LIFE = 180  # days in which a pair loses half its weight
-
-_FLOOR = 0.001  # log-odds need a floor: surer forecasts, 0 and 1 among them, count as this sure
+_TUNED = TUNING.recalibration
 _CELL = 0.1  # forecasts this close in log-odds are fitted as one
-_HOLD_INTERCEPT, _HOLD_SLOPE = 1.0, 4.0  # how strongly each is pulled towards "no change"
 _MOST_STEPS, _SETTLED = 50, 1e-3
 
 _ENDS = np.array([1, 2, 5, 995, 998, 999]) / 1000
@@ -33,7 +31,7 @@ class Correction(NamedTuple):
 
 
 def log_odds(p: Floats) -> Floats:
-    return np.asarray(logit(np.clip(p, _FLOOR, 1 - _FLOOR)))
+    return np.asarray(logit(np.clip(p, _TUNED.floor, 1 - _TUNED.floor)))
 
 
 def log_likelihood(odds: Floats, outcomes: Ints) -> Floats:
@@ -55,7 +53,7 @@ def fit_in_turn(days: Ints, p: Floats, outcomes: Ints, known: Ints) -> Floats:
     days, odds, outcomes = days[: known[-1]], log_odds(p[: known[-1]]), outcomes[: known[-1]]
     values, cell = np.unique(np.rint(odds / _CELL), return_inverse=True)
     cell += len(values) * known.searchsorted(np.arange(len(days)), side="right")
-    weights = 0.5 ** ((days[-1] - days) / HALF_LIFE)
+    weights = 0.5 ** ((days[-1] - days) / _TUNED.half_life)
     newest = weights[known - 1, None]
     pairs, events, total_odds = (
         np.bincount(cell, each, len(known) * len(values)).reshape(len(known), -1).cumsum(0) / newest
@@ -79,10 +77,10 @@ def _newton(odds: Floats, pairs: Floats, events: Floats) -> Floats:
     for _ in range(_MOST_STEPS):
         chance = expit(intercept[:, None] + slope[:, None] * odds)
         surprise, weight = events - pairs * chance, pairs * chance * (1 - chance)
-        lift = surprise.sum(axis=1) - _HOLD_INTERCEPT * intercept
-        tilt = (surprise * odds).sum(axis=1) - _HOLD_SLOPE * (slope - 1)
-        level, joint = weight.sum(axis=1) + _HOLD_INTERCEPT, (weight * odds).sum(axis=1)
-        spread = (weight * odds**2).sum(axis=1) + _HOLD_SLOPE
+        lift = surprise.sum(axis=1) - _TUNED.hold_intercept * intercept
+        tilt = (surprise * odds).sum(axis=1) - _TUNED.hold_slope * (slope - 1)
+        level, joint = weight.sum(axis=1) + _TUNED.hold_intercept, (weight * odds).sum(axis=1)
+        spread = (weight * odds**2).sum(axis=1) + _TUNED.hold_slope
         step = np.array([spread * lift - joint * tilt, level * tilt - joint * lift])
         step /= level * spread - joint**2
         # A step that moves log-odds by `size` at most cannot overshoot once cut to log(1 + size).

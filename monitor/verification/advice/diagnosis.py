@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import rel_entr
 
 from monitor.verification.advice.yes_no import YesNo
+from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.alerts.unreliable import shift
 from monitor.verification.scores.chance import even_cells, pooled
 from monitor.verification.scores.counts import Counts, Floats, Ints
@@ -13,10 +14,7 @@ from monitor.verification.scores.counts import Counts, Floats, Ints
 Fault = Literal["too high", "too low", "overconfident", "underconfident", "class-balanced"]
 
 _CELLS = 12
-_EVIDENCE = 5.0  # the log-likelihood ratio at which a band counts as wrong
-_SUREST = 0.995  # surer forecasts count as this, so that one surprise proves nothing
-_RARE = 0.2  # up to this base rate, a best threshold in _NEAR_HALF may come of balanced training
-_NEAR_HALF = (0.4, 0.65)
+_TUNED = TUNING.diagnosis
 
 
 class Band(NamedTuple):
@@ -48,8 +46,8 @@ def find_fault(counts: Counts, inflation: float, tolerance: float, yes_no: YesNo
         return Finding("too low" if under else None, bands)
     if under:
         return Finding("overconfident" if over.mean > under.mean else "underconfident", bands)
-    rare = counts.total_events <= _RARE * counts.total_pairs
-    balanced = rare and _NEAR_HALF[0] <= (yes_no.threshold or 0) <= _NEAR_HALF[1]
+    rare = counts.total_events <= _TUNED.rare * counts.total_pairs
+    balanced = rare and _TUNED.near_half[0] <= (yes_no.threshold or 0) <= _TUNED.near_half[1]
     return Finding("class-balanced" if balanced else "too high", bands)
 
 
@@ -67,13 +65,13 @@ def _wrong_bands(
 
     p = cells.probabilities
     pairs, events = sums(cells.pairs), sums(cells.events)
-    fewest = sums(cells.pairs * shift(np.minimum(p, _SUREST), 1 / tolerance))
-    most = sums(cells.pairs * shift(np.maximum(p, 1 - _SUREST), tolerance))
+    fewest = sums(cells.pairs * shift(np.minimum(p, _TUNED.surest), 1 / tolerance))
+    most = sums(cells.pairs * shift(np.maximum(p, 1 - _TUNED.surest), tolerance))
 
     def surest(allowed: Floats) -> Band | None:
         evidence = rel_entr(events, allowed) + rel_entr(pairs - events, pairs - allowed)
         at = evidence.argmax()
-        if evidence[at] < _EVIDENCE * inflation:
+        if evidence[at] < _TUNED.evidence * inflation:
             return None
         low, high = counts.probabilities[[edges[first[at]], edges[after[at]] - 1]]
         mean = sums(cells.pairs * p)[at] / pairs[at]

@@ -10,20 +10,22 @@ import numpy as np
 
 from monitor.verification.advice.correction import fit_counts, log_likelihood, log_odds
 from monitor.verification.alerts.days import Daily
+from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.scores.counts import TICKS, Bools, Counts, Floats
 
 UNKNOWN = -1  # the outcome of a forecast that is not scored yet
 
-_LEAST_DAYS = 30  # the fault must have lasted this many days
-_TRIED_DAYS = 90  # after this long, the flares would have ended the alert
-_EVIDENCE = 5.0  # a log-likelihood ratio
-_LEAST_SPREAD = 0.3  # of a step from one day to the next, in log-odds
+_TUNED = TUNING.mending
 
 
 def seeming_mend(daily: Daily, inflation: float) -> int | None:
     """The day, in days since 1970, from which the forecasts seem to need no correction."""
     scored = daily.outcomes != UNKNOWN
-    if len(daily.dates) <= _LEAST_DAYS or len(daily.days) <= _LEAST_DAYS or not scored.any():
+    if (
+        len(daily.dates) <= _TUNED.least_days
+        or len(daily.days) <= _TUNED.least_days
+        or not scored.any()
+    ):
         return None
     p, outcomes = daily.ticks / TICKS, daily.outcomes
     line = fit_counts(Counts.of(daily.ticks[scored], outcomes[scored]), inflation)
@@ -33,13 +35,13 @@ def seeming_mend(daily: Daily, inflation: float) -> int | None:
     terms = np.array([lead, p - outcomes, p * (1 - p)]) * scored
     by_day = np.add.reduceat([*terms, issued, corrected], daily.edges[:-1], axis=1)
 
-    first = max(len(daily.days) - _TRIED_DAYS, _LEAST_DAYS)
+    first = max(len(daily.days) - _TUNED.tried_days, _TUNED.least_days)
     lead_since, excess, variance = by_day[:3, : first - 1 : -1].cumsum(axis=1)[:, ::-1]
     sound_since = excess**2 <= 4 * inflation * (variance + 0.25)  # within two standard errors
     levels = by_day[3:] / daily.pairs
     evidence = lead_since / inflation + _step_evidence(*levels)[first - 1 :]
     evidence *= sound_since & _stayed_moved(levels, first)
-    return int(daily.days[first + evidence.argmax()]) if evidence.max() >= _EVIDENCE else None
+    return int(daily.days[first + evidence.argmax()]) if evidence.max() >= _TUNED.evidence else None
 
 
 def _stayed_moved(levels: Floats, first: int) -> Bools:
@@ -53,7 +55,7 @@ def _stayed_moved(levels: Floats, first: int) -> Bools:
         np.arange(first, levels.shape[1]),
     )
     since = (totals[0, -1] - totals[0, days]) / (levels.shape[1] - days)
-    issued, corrected = (totals[:, days] - totals[:, days - _LEAST_DAYS]) / _LEAST_DAYS
+    issued, corrected = (totals[:, days] - totals[:, days - _TUNED.least_days]) / _TUNED.least_days
     return np.asarray(abs(since - corrected) < abs(since - issued))
 
 
@@ -63,5 +65,5 @@ def _step_evidence(issued: Floats, corrected: Floats) -> Floats:
     Forecasts leap at times, so steps are taken to follow Student's t with four degrees of freedom.
     """
     plain, mended = issued[1:] - issued[:-1], issued[1:] - corrected[:-1]
-    scale = 2 * max(float(np.mean(plain**2)), _LEAST_SPREAD**2)
+    scale = 2 * max(float(np.mean(plain**2)), _TUNED.least_spread**2)
     return np.asarray(2.5 * np.log((scale + plain**2) / (scale + mended**2)))

@@ -8,29 +8,19 @@ import numpy as np
 from scipy.special import expit
 
 from monitor.verification.advice.correction import (
-    HALF_LIFE,
     Correction,
     fit_in_turn,
     log_likelihood,
     log_odds,
 )
 from monitor.verification.alerts.days import Daily
+from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.scores.bootstrap import MIN_DAYS, ratio_interval
 from monitor.verification.scores.counts import TICKS, Floats, Ints
 from monitor.verification.scores.kernel import ratio
 
-TRIAL_DAYS = 730
-LOOK_BACK = TRIAL_DAYS + 8 * HALF_LIFE  # older days weigh next to nothing
-LEAST_GAIN = 0.02
-GAIN_CONFIDENCE = 0.95
-
-_REFIT_DAYS = 14
-_RECENT_DAYS = 90
-# The most log-likelihood, for each unit of inflation, that a correction may have lost over any run
-# of days that ends with the newest.
-_HARM = 4.0
-_EVIDENCE = 10.0  # the log-likelihood by which the correction must lead
-_EVIDENCE_PER_INFLATION = 3.0  # or more, where days cluster strongly
+_TUNED = TUNING.recalibration
+LOOK_BACK = _TUNED.trial_days + 8 * _TUNED.half_life  # older days weigh next to nothing
 
 
 class Objection(Enum):
@@ -67,7 +57,7 @@ class Trial:
     @cached_property
     def gain_interval(self) -> tuple[float, float]:
         before, after = self.errors
-        return ratio_interval(before - after, before, GAIN_CONFIDENCE)
+        return ratio_interval(before - after, before, _TUNED.confidence)
 
     @cached_property
     def objection(self) -> Objection | None:
@@ -76,18 +66,18 @@ class Trial:
             return Objection.TOO_FEW_DAYS
         if not before.any():
             return Objection.NEVER_WRONG
-        if self.gain < LEAST_GAIN:
+        if self.gain < _TUNED.least_gain:
             return Objection.SMALL_GAIN
         # A bootstrap can be fooled by a lull with no flares, so the likelihood must improve too.
         odds = log_odds(np.array([tried.ticks / TICKS, self.corrected]))
         as_issued, as_corrected = log_likelihood(odds, tried.outcomes)
         lead = as_corrected - as_issued
-        needed = max(_EVIDENCE, _EVIDENCE_PER_INFLATION * self.inflation)
+        needed = max(_TUNED.evidence, _TUNED.evidence_per_inflation * self.inflation)
         if lead.sum() < needed or self.gain_interval[0] <= 0:
             return Objection.CHANCE
-        saved_lately = (before - after)[tried.days > tried.days[-1] - _RECENT_DAYS].sum()
+        saved_lately = (before - after)[tried.days > tried.days[-1] - _TUNED.recent_days].sum()
         worst_last_run = np.add.reduceat(lead, tried.edges[:-1])[::-1].cumsum().min()
-        if saved_lately < 0 or worst_last_run < -_HARM * self.inflation:
+        if saved_lately < 0 or worst_last_run < -_TUNED.harm * self.inflation:
             return Objection.RECENT_HARM
         return None
 
@@ -112,7 +102,7 @@ def recalibrate(daily: Daily, delay: int, inflation: float) -> tuple[Correction,
 def _refit_days(scored: Ints, delay: int) -> Ints:
     """It takes MIN_DAYS to fit a correction, and as many again to try it."""
     if len(scored) > MIN_DAYS:
-        opening = max(scored[MIN_DAYS - 1] + delay, scored[-1] - TRIAL_DAYS + 1)
+        opening = max(scored[MIN_DAYS - 1] + delay, scored[-1] - _TUNED.trial_days + 1)
         if (scored >= opening).sum() >= MIN_DAYS:
-            return np.arange(opening, scored[-1] + 1, _REFIT_DAYS)
+            return np.arange(opening, scored[-1] + 1, _TUNED.refit_days)
     return scored[:0]

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.verification.alerts.drifting import BIN_EDGES, fit_line
+from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.scores.counts import TICKS, Counts
 from monitor.verification.scores.figures import defined
 from monitor.verification.scores.kernel import base_rate, peak
 
-LEAST_FLARES = 10  # and as many pairs without one
-_MANY_FLARES = 200  # for each unit of inflation
+_TUNED = TUNING.diagnosis
 
 
 class Withheld(Enum):
@@ -41,9 +41,9 @@ def choose_threshold(counts: Counts, inflation: float) -> YesNo:
     flares, pairs = int(counts.total_events), int(counts.total_pairs)
     if counts.ticks.tolist() == [0, TICKS]:
         return YesNo(None, Withheld.ALREADY_YES_NO, *_table(counts, TICKS))
-    if flares < LEAST_FLARES:
+    if flares < _TUNED.least_flares:
         return YesNo(withheld=Withheld.FEW_FLARES)
-    if pairs - flares < LEAST_FLARES:
+    if pairs - flares < _TUNED.least_flares:
         return YesNo(withheld=Withheld.FEW_QUIET)
     best = _best_threshold(counts, inflation)
     if best is None:
@@ -82,7 +82,7 @@ def _best_threshold(counts: Counts, inflation: float) -> float | None:
     ]
     if low <= (rate := float(base_rate(counts))) <= high:
         return rate
-    if min(rate, 1 - rate) * counts.total_pairs < _MANY_FLARES * inflation:
+    if min(rate, 1 - rate) * counts.total_pairs < _TUNED.many_flares * inflation:
         return defined(best)
     found = peak(counts)  # with so many flares, the peak is more exact than the line
     return peak_threshold(defined(found.threshold_low), defined(found.threshold_high))

@@ -9,25 +9,13 @@ and neighbouring days are compared with days far apart, which cancels any steady
 import numpy as np
 
 from monitor.verification.alerts.days import MEMORY, WINDOW, Daily
+from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.alerts.unreliable import shift
 from monitor.verification.scores.counts import TICKS, Bools, Floats, Ints
 
-_FAR = (6, 12, 18, 24)  # scored days apart at which surprises count as unrelated
-_BIAS_DAYS = 90  # scored days whose bias corrects a day's probabilities
-_RUN_DAYS = 3  # the latest of them are left out, or a run of surprises would correct itself
-_DAYS = MEMORY - _BIAS_DAYS - max(_FAR)
+_TUNED = TUNING.clustering
+_DAYS = MEMORY - _TUNED.bias_days - max(_TUNED.far)
 _UNIT = 4096  # surprises are whole numbers of 1/4096, so that their sums are exact
-
-# A short or flareless record is pulled towards the usual correlations. They count for as much as
-# two complete surprises.
-_PRIOR = 2.0
-_USUAL_NEXT_DAY, _USUAL_SAME_DAY = 0.3, 0.15  # correlations
-_CAUTION = 0.3  # a margin that fades over the first year, while the estimate is rough
-
-# Clustering makes extreme counts likelier than the wider variance alone implies. Multiplying each
-# correlation by this keeps false alarms about as rare for clustered series as for others.
-_TAIL_WEIGHT = 1.2
-_MAX_CORRELATION = 0.95
 
 
 def inflation(daily: Daily, days: Ints) -> Floats:
@@ -35,14 +23,14 @@ def inflation(daily: Daily, days: Ints) -> Floats:
     surprises = daily.outcomes * _UNIT - (_corrected(daily) * _UNIT).astype(np.int64)
     age = np.arange(len(daily.days)) - daily.origins
     # The first days are left out: they have no far days to be compared with, and show no bias yet.
-    counted = age >= max(_FAR)
+    counted = age >= max(_TUNED.far)
     across = _across_days(daily, daily.sums(surprises), counted, days)
-    caution = 1 + _CAUTION * np.maximum(1 - age[days] / WINDOW, 0)
+    caution = 1 + _TUNED.caution * np.maximum(1 - age[days] / WINDOW, 0)
     return np.asarray(across * _within_days(daily, surprises, counted, days) * caution)
 
 
 def _corrected(daily: Daily) -> Floats:
-    """Each probability net of the recent bias in odds, as bias.py estimates it.
+    """Each probability net of the recent bias in odds, as trust.py estimates it.
 
     Forecasts above and below one half are corrected apart, for a model may be too bold.
     """
@@ -50,14 +38,14 @@ def _corrected(daily: Daily) -> Floats:
     errors = np.array([ticks * (1 - flared), (TICKS - ticks) * flared])
     high = ticks > TICKS // 2
     errors = np.concatenate([errors * high, errors * ~high])
-    before = daily.preceding(errors, _BIAS_DAYS, skip=_RUN_DAYS)
+    before = daily.preceding(errors, _TUNED.bias_days, skip=_TUNED.run_days)
     # One whole error of each kind is added, so that a few days correct little.
     excess, shortfall = np.where(high, before[:2], before[2:]) + TICKS
     return shift(ticks / TICKS, shortfall / excess)
 
 
 def _across_days(daily: Daily, surprise: Ints, counted: Bools, days: Ints) -> Floats:
-    lags = (1, 2, *_FAR)
+    lags = (1, 2, *_TUNED.far)
     steps = np.zeros((len(lags), len(surprise)), dtype=np.int64)
     for step, lag in zip(steps, lags, strict=True):
         np.subtract(surprise[lag:], surprise[:-lag], out=step[lag:])
@@ -65,12 +53,12 @@ def _across_days(daily: Daily, surprise: Ints, counted: Bools, days: Ints) -> Fl
     steps[2] = steps[2:].sum(axis=0)
     next_day, day_after, far = _recent(daily, steps[:3] * counted, days) / 2
 
-    variance = far / len(_FAR) + _PRIOR
-    first = 1 - (next_day + _PRIOR * (1 - _USUAL_NEXT_DAY)) / variance
-    first = np.minimum(np.maximum(first, 0), _MAX_CORRELATION)
-    second = 1 - (day_after + _PRIOR * (1 - _USUAL_NEXT_DAY**2)) / variance
+    variance = far / len(_TUNED.far) + _TUNED.prior
+    first = 1 - (next_day + _TUNED.prior * (1 - _TUNED.usual_next_day)) / variance
+    first = np.minimum(np.maximum(first, 0), _TUNED.max_correlation)
+    second = 1 - (day_after + _TUNED.prior * (1 - _TUNED.usual_next_day**2)) / variance
     # Correlations are taken to fade geometrically from the second day on.
-    return np.asarray(np.maximum(1 + 2 * _TAIL_WEIGHT * (first + second / (1 - first)), 1))
+    return np.asarray(np.maximum(1 + 2 * _TUNED.tail_weight * (first + second / (1 - first)), 1))
 
 
 def _within_days(daily: Daily, surprises: Ints, counted: Bools, days: Ints) -> Floats | float:
@@ -81,9 +69,9 @@ def _within_days(daily: Daily, surprises: Ints, counted: Bools, days: Ints) -> F
     squares = np.array([daily.sums(surprises) ** 2, daily.sums(surprises**2)])
     together, apart = _recent(daily, squares * counted, days)
     couples, singles = daily.trailing(np.array([pairs * (pairs - 1), pairs]), _DAYS, days)
-    usual = 1 + _USUAL_SAME_DAY * (couples / singles)
-    shared = (together + _PRIOR * usual) / (apart + _PRIOR) - 1
-    return np.asarray(1 + _TAIL_WEIGHT * np.maximum(shared, 0))
+    usual = 1 + _TUNED.usual_same_day * (couples / singles)
+    shared = (together + _TUNED.prior * usual) / (apart + _TUNED.prior) - 1
+    return np.asarray(1 + _TUNED.tail_weight * np.maximum(shared, 0))
 
 
 def _recent(daily: Daily, squares: Ints, days: Ints) -> Floats:

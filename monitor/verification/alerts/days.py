@@ -12,13 +12,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from monitor.records.days import ALL_TIME
+from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores.counts import DAYS_APART, Bools, Floats, Ints
 
-WINDOW = 365  # scored days over which evidence may gather
+WINDOW, MIN_DAYS = TUNING.record.window, TUNING.record.min_days
+MAX_SILENCE = TUNING.record.max_silence
 MEMORY = 2 * WINDOW  # scored days that a verdict looks back on
-MIN_DAYS = 30  # scored days that a verdict takes
-MAX_SILENCE = 90  # calendar days without a pair, after which the record starts afresh
 YEAR = 365  # calendar days
 _EPOCH = date(1970, 1, 1)
 

@@ -1,30 +1,33 @@
-"""The alert `drifting`: where the best threshold has been since a fault began."""
+"""The alert `drifting`: where the best threshold has been since a fault began.
+
+The best threshold is the forecast after which flares come as often as the base rate (Kubo 2019).
+It is read off a straight line, in log-odds, from the forecasts to the frequency of flares, which
+is steadier than the peak of the PSS curve.
+"""
 
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit, rel_entr
+from scipy.special import expit, logit, ndtri, rel_entr
 
 from monitor.verification.alerts.days import WINDOW, Daily
+from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.alerts.unreliable import AlertDays
 from monitor.verification.scores import kernel
 from monitor.verification.scores.counts import TICKS, Counts, Floats, Ints, rolling_counts, to_ticks
 
-# An estimate of the best threshold that is steadier than the peak of the PSS curve.
-#
-# The best threshold is the forecast after which flares come as often as the base rate (Kubo 2019).
-# It is read off a straight line, in log-odds, from the forecasts to the frequency of flares.
-
-
-THRESHOLD_CONFIDENCE = 0.9
-_Z = 1.644854
+_TUNED = TUNING.drifting
+THRESHOLD_CONFIDENCE = _TUNED.confidence
+_Z = float(ndtri((1 + THRESHOLD_CONFIDENCE) / 2))
 
 BIN_EDGES = np.r_[0, to_ticks(expit(np.arange(-8, 8.1, 0.8))), TICKS + 1]
-_REACH = 5.0  # in log-odds: forecasts further than this from the middle count as this far
-_SLOPE_SPREAD = 0.28  # how far the slope is thought to lie from 1 before any flare is seen
 _STEPS = 7  # of Newton's method, which is then within 0.0001 of its limit
+_CUTS = to_ticks(list(_TUNED.cuts))
+_RANGES: Ints = np.transpose(
+    [(0, TICKS + 1), *((cut, TICKS + 1) for cut in _CUTS), *((0, cut) for cut in _CUTS)]
+)
 
 
 class Line(NamedTuple):
@@ -59,9 +62,9 @@ def fit_line(pairs: Ints, events: Ints, expected: Ints, inflation: Floats) -> Li
     rate = logit(events.sum(axis=1) / total)
     forecast = logit((expected + 0.5) / (pairs * TICKS + 1)) - rate[:, None]
     middle = (logit((expected.sum(axis=1) + 0.5) / (total * TICKS + 1)) - rate)[:, None] / 2
-    forecast = np.minimum(np.maximum(forecast, middle - _REACH), middle + _REACH)
+    forecast = np.minimum(np.maximum(forecast, middle - _TUNED.reach), middle + _TUNED.reach)
 
-    firmness = inflation / _SLOPE_SPREAD**2
+    firmness = inflation / _TUNED.slope_spread**2
     centre, height, slope = np.zeros((3, len(rate)))
     run = forecast
     for _ in range(_STEPS):
@@ -74,14 +77,6 @@ def fit_line(pairs: Ints, events: Ints, expected: Ints, inflation: Floats) -> Li
         height = height + slope * move + np.tanh(surprise.sum(axis=1) / weights)
         slope = slope + np.tanh(((surprise * run).sum(axis=1) + firmness * (1 - slope)) / spread)
     return Line(rate, centre, height, slope, inflation / weights, inflation / spread)
-
-
-_MIN_COUNT = 2  # events, and non-events, that it takes to place the best threshold
-_CUTS = to_ticks([0.05, 0.2, 0.5, 0.8])  # an alert cites all forecasts, or one side of a cut
-_RANGES: Ints = np.transpose(
-    [(0, TICKS + 1), *((cut, TICKS + 1) for cut in _CUTS), *((0, cut) for cut in _CUTS)]
-)
-_LEAST_CHANCE = 0.001  # keeps the evidence against forecasts of 0 and 1 finite
 
 
 class Band(NamedTuple):
@@ -151,7 +146,7 @@ def _drift(counts: Counts, below: Ints, inflation: Floats, tolerance: float) -> 
     """The gap alone is too noisy to act on, so a line fitted to all the pairs must agree."""
     rate, gap = kernel.base_rate(counts), kernel.peak(counts).gap
     rarer = np.minimum(counts.total_events, counts.total_pairs - counts.total_events)
-    placed = np.flatnonzero((rarer >= _MIN_COUNT) & ~np.isnan(gap))
+    placed = np.flatnonzero((rarer >= _TUNED.min_count) & ~np.isnan(gap))
     edges = below.take(counts.ticks.searchsorted(BIN_EDGES), axis=2).take(placed, axis=1)
     pairs, events, expected = edges[..., 1:] - edges[..., :-1]
     line = fit_line(pairs, events, expected, inflation[placed])
@@ -182,6 +177,8 @@ def _worst(counts: Counts, below: Ints, side: Floats) -> Band:
 
 def _surprise(pairs: Ints, events: Ints, expected: Ints) -> Floats:
     """The binomial log-likelihood ratio of the events' own frequency to the expected one."""
-    mean = np.minimum(np.maximum(expected / TICKS, _LEAST_CHANCE), pairs - _LEAST_CHANCE)
+    mean = np.minimum(
+        np.maximum(expected / TICKS, _TUNED.least_chance), pairs - _TUNED.least_chance
+    )
     ratio = rel_entr(events, mean) + rel_entr(pairs - events, pairs - mean)
     return np.where((pairs == 0) | (expected == events * TICKS), 0, ratio)

@@ -1,4 +1,11 @@
-"""The early warning `shifted`: a series has left its usual place among its peers."""
+"""The early warning `shifted`: a series has left its usual place among its peers.
+
+The peers are dealt into two panels, and each gives its own estimate of what the series should say.
+Days are taken in blocks that are fixed on the calendar. Log-odds are whole numbers of 1/UNIT, held
+as floats so that matrix products are quick. Their sums stay below 2**53 and reach back LOOK_BACK
+days at most, so a day's result is the same to the last bit however the history was split, and in
+whatever order the series come.
+"""
 
 import math
 from collections import deque
@@ -8,30 +15,23 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.scores.counts import TICKS, Bools, Floats, Ints
 
-# A series' usual place among its peers, learned from the days before a block of days.
-#
-# The peers are dealt into two panels, and each panel gives its own estimate of what the series
-# should say. Log-odds are whole numbers of 1/UNIT, held as floats so that matrix products are
-# quick. Their sums stay below 2**53, so they are exact in any order.
-
-
+_TUNED = TUNING.peers
 UNIT = 256
-LEARNED_DAYS = 266
-_MIN_FORECASTS = 40  # the fewest from which a usual place is learned
-
-_LIKENESS = (0.1, 0.97)  # bounds on a correlation, so that every weight is positive and finite
-_CLOSE = 0.35  # a panel is close if it has the weight of one peer with this correlation
-# Added to each variance and covariance, so that models whose forecasts hardly move are taken to
-# move together.
-_RESTING = 0.1 * UNIT**2
-_LEAST_SPREAD = 0.3 * UNIT
-_DOUBT = 50  # a record of this many forecasts has its variance doubled; a longer one, less
-_MOST_PERSISTENCE = 0.6
-# The spread varies with activity, and this share of its past variation is assumed to hold.
-_TILT = 0.6
 _WEIGHT_UNIT = 1 << 14
+
+MIN_MODELS = 3  # a series and two peers
+LEARNED_DAYS, BLOCK = _TUNED.learned_days, _TUNED.block
+LEAD_IN = LEARNED_DAYS + _TUNED.gap
+LONGEST_WARNING = _TUNED.longest_warning
+_FOLLOWED = LONGEST_WARNING // BLOCK + 1  # earlier blocks whose evidence counts
+LOOK_BACK = LEAD_IN + (_FOLLOWED + 1) * BLOCK  # calendar days
+_NOW = slice(LEAD_IN - 1, None)  # the block and the day before it
+
+_RESTING, _STEP = _TUNED.resting * UNIT**2, _TUNED.step * UNIT
+_WARNS, _MOST_HELD = _TUNED.warns * UNIT, _TUNED.most_held * UNIT
 
 
 class Forecasts(NamedTuple):
@@ -57,7 +57,7 @@ def usual_place(own: Forecasts, peers: Forecasts, allowed: Bools) -> Place:
     `own` holds only the days to learn from. `allowed` says which peers each series may have.
     """
     level, weights = _panel_levels(own, peers, allowed)
-    known, close = weights > 0, weights >= _weight(np.array(_CLOSE))
+    known, close = weights > 0, weights >= _weight(np.array(_TUNED.close))
     counted = (own.present & known[..., :LEARNED_DAYS]).astype(np.float64)
     days = _total(counted, counted)
     share = 1 / np.maximum(days, 1)
@@ -72,12 +72,16 @@ def usual_place(own: Forecasts, peers: Forecasts, allowed: Bools) -> Place:
     error = (own.log_odds - usual[..., :LEARNED_DAYS]) * counted
     squares, sizes = _total(error, error) + 1, np.abs(error)
     # Many models keep closer to their peers on a quiet Sun than on an active one.
-    tilt = _TILT * _total(sizes, past) / (_total(sizes, counted) + 1) / variance
+    tilt = _TUNED.tilt * _total(sizes, past) / (_total(sizes, counted) + 1) / variance
     reach = 2 * np.sqrt(variance)
     widening = np.exp(2 * tilt * np.clip(level[..., LEARNED_DAYS:], -reach, reach))
-    spread = np.sqrt(squares * share * (1 + _DOUBT * share) * widening + _LEAST_SPREAD**2)
-    persistence = np.clip(_total(error[..., 1:], error[..., :-1]) / squares, 0, _MOST_PERSISTENCE)
-    return Place(known & (days >= _MIN_FORECASTS), close, usual, spread, persistence)
+    spread = np.sqrt(
+        squares * share * (1 + _TUNED.doubt * share) * widening + (_TUNED.least_spread * UNIT) ** 2
+    )
+    persistence = np.clip(
+        _total(error[..., 1:], error[..., :-1]) / squares, 0, _TUNED.most_persistence
+    )
+    return Place(known & (days >= _TUNED.min_forecasts), close, usual, spread, persistence)
 
 
 def _total(first: Floats, second: Floats) -> Floats:
@@ -98,7 +102,7 @@ def _panel_levels(own: Forecasts, peers: Forecasts, allowed: Bools) -> tuple[Flo
     spread_x = np.sqrt((x * x) @ has_y * share - mean_x**2 + _RESTING)
     spread_y = np.sqrt(has_x @ (y * y) * share - mean_y**2 + _RESTING)
     likeness = (x @ y * share - mean_x * mean_y + _RESTING) / (spread_x * spread_y)
-    allowed = allowed & (days >= _MIN_FORECASTS)
+    allowed = allowed & (days >= _TUNED.min_forecasts)
 
     rank = np.argsort(
         np.argsort(np.where(allowed, -likeness, np.inf), axis=1, kind="stable"), axis=1
@@ -113,22 +117,8 @@ def _panel_levels(own: Forecasts, peers: Forecasts, allowed: Bools) -> tuple[Flo
 
 
 def _weight(likeness: Floats) -> Floats:
-    explained = np.clip(likeness, *_LIKENESS) ** 2
+    explained = np.clip(likeness, *_TUNED.likeness) ** 2
     return np.asarray(np.rint((explained / (1 - explained)) ** 2 * _WEIGHT_UNIT))
-
-
-BLOCK = 28  # days for which one usual place is used
-_GAP = 14  # days between those learned from and the block, so that a new step is not learned
-LEAD_IN = LEARNED_DAYS + _GAP
-
-_MOST_PEERS = 32  # keeps the work linear in a large group
-_END_OF_SCALE = 0.002  # differences beyond this matter to nobody
-_STEP = 1.5 * UNIT  # the step sought is 4.5 times in odds,
-_STEP_IN_SPREADS = 2.0  # or this many spreads where that is more
-_MOST_A_DAY = 2.5 * UNIT  # less than it takes to warn, so that one odd forecast never does
-_LONE_WITNESS = 0.5  # the share of the evidence that counts when the panels disagree
-
-_NOW = slice(LEAD_IN - 1, None)  # the block and the day before it
 
 
 class Evidence(NamedTuple):
@@ -188,7 +178,7 @@ def weigh(ticks: Ints, models: Ints, afresh: Bools, wanted: Bools) -> Evidence:
 
 def _log_odds(ticks: Ints) -> Floats:
     """It is 0 where there is no forecast."""
-    p = np.clip(ticks / TICKS, _END_OF_SCALE, 1 - _END_OF_SCALE)
+    p = np.clip(ticks / TICKS, _TUNED.end_of_scale, 1 - _TUNED.end_of_scale)
     return np.where(ticks >= 0, np.rint(np.log(p / (1 - p)) * UNIT), 0)
 
 
@@ -206,7 +196,7 @@ def _possible_peers(present: Bools) -> Ints:
     """Of the models that are still forecasting, those with the fullest records."""
     active = np.flatnonzero(present[:, LEARNED_DAYS:LEAD_IN].any(axis=1))
     record = present[active, :LEARNED_DAYS].sum(axis=1)
-    return active[np.argsort(-record, kind="stable")[:_MOST_PEERS]]
+    return active[np.argsort(-record, kind="stable")[: _TUNED.most_peers]]
 
 
 def _meaning(at_end: Bools, sign: int, own: Forecasts, place: Place) -> Floats:
@@ -224,17 +214,17 @@ def _meaning(at_end: Bools, sign: int, own: Forecasts, place: Place) -> Floats:
 
 def _scores(departures: Floats, counted: Bools, place: Place) -> Floats:
     """The lesser of the two panels' evidence, so that one broken peer cannot cause a warning."""
-    spread = place.spread[..., _GAP - 1 :]
+    spread = place.spread[..., _TUNED.gap - 1 :]
     z, kept = departures / spread, place.persistence * counted[:, :-1]
     news = z[..., 1:] - kept * z[..., :-1]  # departures come in runs
-    step = np.maximum(_STEP / spread[..., 1:], _STEP_IN_SPREADS)
+    step = np.maximum(_STEP / spread[..., 1:], _TUNED.step_in_spreads)
     ratios = step * (np.stack([news, -news]) - step * (1 - kept) / 2) / (1 + kept)
     # Peers that a series does not follow can end its warning, but cannot begin one.
-    most = _MOST_A_DAY * place.close[..., LEAD_IN:].all(axis=0)
-    agreed = np.clip(ratios.min(axis=1) * UNIT, -_MOST_A_DAY, most)
+    most = _TUNED.most_a_day * UNIT * place.close[..., LEAD_IN:].all(axis=0)
+    agreed = np.clip(ratios.min(axis=1) * UNIT, -_TUNED.most_a_day * UNIT, most)
     # Where the panels differ by a whole step, one may be broken, so the evidence counts less.
     at_odds = np.abs(departures[0] - departures[1])[:, 1:] > _STEP
-    agreed = np.where(at_odds & (agreed > 0), agreed * _LONE_WITNESS, agreed)
+    agreed = np.where(at_odds & (agreed > 0), agreed * _TUNED.lone_witness, agreed)
     return np.asarray(np.rint(agreed) * counted[:, 1:])
 
 
@@ -254,24 +244,6 @@ def _median_of_others(by_model: Forecasts) -> Floats:
         below, above = ordered[rank, day], ordered[rank + 1, day]
         middle += np.where(values > below, below, above) / 2
     return np.where(others >= 2, middle, np.nan)
-
-
-# The early warning `shifted`: a series has left its usual place among its peers.
-#
-# Days are taken in blocks that are fixed on the calendar. A day's result rests on exact sums over a
-# bounded number of earlier days, so it is the same to the last bit however the history was split,
-# and in whatever order the series come. docs/alerts.md describes the method.
-
-
-MIN_MODELS = 3  # a series and two peers
-LONGEST_WARNING = 90  # days from the step, after which the new place counts as usual
-_FOLLOWED = 4  # earlier blocks whose evidence counts; they span more than LONGEST_WARNING
-LOOK_BACK = LEAD_IN + (_FOLLOWED + 1) * BLOCK  # calendar days
-
-_WARNS = 3.75 * UNIT  # the log-likelihood ratio at which a warning begins
-# Evidence is capped here, so that a warning ends soon after the series returns.
-_MOST_HELD = 8 * UNIT
-_LEAST_SIZE = math.log(1.5) * UNIT
 
 
 class Shifts(NamedTuple):
@@ -376,7 +348,11 @@ def _warnings(recent: Sequence[Evidence]) -> tuple[Floats, Floats]:
         days = through[-BLOCK:] - 1 - began
         size = _total_since(began, [block.departure[rows] for block in recent])
         size /= np.maximum(_total_since(began, [block.counted[rows] for block in recent]), 1)
-        on = (warned > began) & (days < LONGEST_WARNING) & (sign * size >= _LEAST_SIZE)
+        on = (
+            (warned > began)
+            & (days < LONGEST_WARNING)
+            & (sign * size >= math.log(_TUNED.least_factor) * UNIT)
+        )
         on &= ~(age[rows] < days)  # of two steps, the newer is shown
         age[rows] = np.where(on, days, age[rows])
         factor[rows] = np.where(on, np.exp(size / UNIT), factor[rows])

@@ -1,4 +1,8 @@
-"""The verdict on each series, day by day. docs/alerts.md describes the method."""
+"""The verdict on each series, day by day. docs/alerts.md describes the method.
+
+Every sum is of integers and reaches back MEMORY scored days at most, so a day's verdict is the
+same to the last bit however the history was split.
+"""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -15,28 +19,18 @@ from monitor.verification.alerts import clustering
 from monitor.verification.alerts.days import MEMORY, YEAR, Daily, Resumption, Stretches
 from monitor.verification.alerts.drifting import examine
 from monitor.verification.alerts.trust import trust_columns
-from monitor.verification.alerts.tuning import Policy
+from monitor.verification.alerts.tuning import TUNING, Policy
 from monitor.verification.alerts.unreliable import follow
 from monitor.verification.alerts.verdict import ALERTS, VERDICTS, Columns, Verdict
 from monitor.verification.scores import kernel
 from monitor.verification.scores.counts import TICKS, Bools, Floats, Ints, rolling_counts
 from monitor.verification.scores.references import known_lag, references
 
-# The verdict on each series, day by day. docs/alerts.md describes the method.
-#
-# Every sum is of integers and reaches back MEMORY scored days at most, so a day's verdict is the
-# same to the last bit however the history was split.
-
-
-# `drifting` fires and ends at these z-scores for the best threshold lying beyond the tolerance.
-_DRIFT_FIRES, _DRIFT_ENDS = 1.85, 1.3
-# Bad luck moves the best threshold too, so `drifting` also needs this much evidence of a fault.
-_DRIFT_FAULT_EVIDENCE = 1.2
+_DRIFT = TUNING.drifting
 _CITED = ("direction", "band_low", "band_high", "span_start", "span_pairs", "expected", "observed")
 
 _LONGEST_STUCK_DAYS = 365
-# Sound models stay for months at the ends of the scale, at solar minimum and maximum.
-_STUCK_ABOVE, _STUCK_BELOW = 0.05 * TICKS, 0.95 * TICKS
+_STUCK_ABOVE, _STUCK_BELOW = (end * TICKS for end in TUNING.record.stuck_between)
 
 
 def judge(
@@ -81,14 +75,14 @@ def verdict_columns(
     alert_days = follow(stretches, policy, inflation)
     band, drift = examine(daily, judged, alert_days, inflation, policy.tolerance)
     moved = np.where(np.abs(drift.side) == 1, np.maximum(drift.z_score, 0), 0)
-    drift_evidence = np.minimum(moved / _DRIFT_FIRES, alert_days.evidence / _DRIFT_FAULT_EVIDENCE)
+    drift_evidence = np.minimum(moved / _DRIFT.fires, alert_days.evidence / _DRIFT.fault_evidence)
     memory = stretches.dates(alert_days.first)
     needed_from = stretches.dates(np.maximum(judged + 1 - MEMORY, daily.origins[judged]))
     columns: Columns = {
         "series_id": np.array([one.series_id for one in stretches.each])[stretches.number],
         "date": stretches.dates(judged).astype("datetime64[D]"),
         "unreliable": alert_days.unreliable,
-        "drifting": stretches.latch(drift_evidence >= 1, moved < _DRIFT_ENDS, "drifting"),
+        "drifting": stretches.latch(drift_evidence >= 1, moved < _DRIFT.ends, "drifting"),
         "enough_data": alert_days.enough_data,
         "evidence": alert_days.evidence,
         "drift_evidence": drift_evidence,

@@ -3,23 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from monitor.verification.alerts.days import WINDOW, Daily, Stretches, day_number
+from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.alerts.unreliable import AlertDays
 from monitor.verification.alerts.verdict import Columns
 from monitor.verification.scores.counts import TICKS, Bools, Floats, Ints
 
-# The factor by which a series' odds are too high, with an interval that allows for clustering.
-#
-# If the odds are b times too high, the probability given to quiet days is on average b times the
-# probability withheld from flare days, whatever the forecasts are. The ratio of those two totals
-# therefore estimates b, as in Mantel and Haenszel's odds ratio. It is above 1 exactly when more
-# flares were expected than came.
-
-
-GROSS_FAULT = 4.0  # in odds, either way: a series is proven only once this is ruled out
-BIAS_CONFIDENCE = 0.95
-_Z = 1.959964
+_TUNED = TUNING.trust
+GROSS_FAULT, BIAS_CONFIDENCE = _TUNED.gross_fault, _TUNED.confidence
+_UNIT = 1 << 36  # products are whole numbers of 1/_UNIT, so that their sums are exact
 
 
 class Totals(NamedTuple):
@@ -55,7 +49,13 @@ def running_totals(daily: Daily) -> Ints:
 
 
 def estimate(totals: Totals, inflation: Floats) -> Bias:
-    """The interval holds each b for which excess - b * shortfall is within chance of zero."""
+    """The factor by which the odds are too high, with an interval that allows for clustering.
+
+    If the odds are b times too high, the probability given to quiet days is on average b times the
+    probability withheld from flare days, whatever the forecasts are. The ratio of those two totals
+    therefore estimates b, as in Mantel and Haenszel's odds ratio. The interval holds each b for
+    which excess - b * shortfall is within chance of zero.
+    """
     excess = totals.excess / TICKS
     shortfall = (totals.excess - totals.expected + totals.observed * TICKS) / TICKS
     excess_squares, shortfall_squares = np.array(totals[-2:]) / TICKS
@@ -65,48 +65,42 @@ def estimate(totals: Totals, inflation: Floats) -> Bias:
         promised = excess - excess_squares + shortfall - shortfall_squares
         seen = shortfall * np.fmin(excess_squares / excess, 1)
         seen += excess * np.fmin(shortfall_squares / shortfall, 1)
-        margin = _Z**2 * inflation * np.maximum(promised, seen) / 2
+        margin = ndtri((1 + BIAS_CONFIDENCE) / 2) ** 2 * inflation * np.maximum(promised, seen) / 2
         product = excess * shortfall
         root = product + margin + np.sqrt(margin * (margin + 2 * product))
         figures = np.array([excess / shortfall, excess**2 / root, root / shortfall**2])
     return Bias(*np.where(np.isfinite(figures) & (figures > 0), figures, np.nan))
 
 
-# Whether a series tells flare days from quiet days better than a climatology does.
-#
-# A trailing climatology follows the solar cycle, so over a year it does better than a constant.
-# Forecasts and outcomes are therefore each measured from their own mean over the last solar
-# rotation, and a series has skill when the two departures go together.
-
-
-_ROTATION, _QUARTER = 27, 90  # scored days
-_SHOWN, _LAPSED = 2.0, 1.0  # z-scores
-_TELLING = 10  # events, and non-events, with which a quarter can show that skill has gone
-_TRIFLE = 0.15  # departures smaller than this, in log-odds, count for little
-_UNIT = 1 << 36  # products are whole numbers of 1/_UNIT, so that their sums are exact
-
-
 def _skill_shown(stretches: Stretches, inflation: Floats) -> Bools:
-    """For each judged day. The last year or the last quarter may show skill."""
+    """For each judged day, whether the last year or quarter shows more than a climatology would.
+
+    A trailing climatology follows the solar cycle, so over a year it does better than a constant.
+    Forecasts and outcomes are therefore each measured from their own mean over the last solar
+    rotation, and a series has skill when the two departures go together.
+    """
     daily, day = stretches.daily, stretches.judged
-    first = np.maximum(day + 1 - np.array([[WINDOW], [_QUARTER]]), daily.record_starts[day])
+    first = np.maximum(day + 1 - np.array([[WINDOW], [_TUNED.quarter]]), daily.record_starts[day])
     running = _running_terms(daily)
     pairs, events, agreement, variance = running[:, None, day + 1] - running[:, first]
     year, quarter = agreement / np.sqrt(np.maximum(variance, 1) * inflation * _UNIT)
-    best, telling = np.maximum(year, quarter), np.minimum(events, pairs - events)[1] >= _TELLING
-    shown = (best >= _SHOWN) & ~(telling & (quarter < _LAPSED))
-    return stretches.latch(shown, (best < _LAPSED) | (telling & (quarter <= 0)), "skilled")
+    best, telling = (
+        np.maximum(year, quarter),
+        np.minimum(events, pairs - events)[1] >= _TUNED.telling,
+    )
+    shown = (best >= _TUNED.shown) & ~(telling & (quarter < _TUNED.lapsed))
+    return stretches.latch(shown, (best < _TUNED.lapsed) | (telling & (quarter <= 0)), "skilled")
 
 
 def _running_terms(daily: Daily) -> Ints:
     """Pairs, events, the product of the departures, and its variance if there is no skill."""
-    since = np.maximum(np.arange(len(daily.days)) - _ROTATION, daily.record_starts)
+    since = np.maximum(np.arange(len(daily.days)) - _TUNED.rotation, daily.record_starts)
     totals = daily.running(np.array([np.ones_like(daily.ticks), daily.outcomes, daily.ticks]))
     pairs, events, ticks = daily.spread(totals[:, :-1] - totals.take(since, axis=1))
     known, rate = np.maximum(pairs, 1), (events + 1) / (pairs + 2)
     departure = (daily.ticks * pairs - ticks) / (known * TICKS)
     noise = rate * (1 - rate)
-    variance = (departure**2 + (_TRIFLE * noise) ** 2) * noise
+    variance = (departure**2 + (_TUNED.trifle * noise) ** 2) * noise
     terms = [departure * (daily.outcomes - events / known), variance]
     sums = daily.running(np.rint(np.array(terms) * _UNIT).astype(np.int64))
     return np.concatenate([totals[:2], sums])

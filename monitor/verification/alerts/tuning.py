@@ -1,13 +1,167 @@
-"""What an operator asks of the alerts."""
+"""What an operator asks of the alerts, and every constant that was tuned, with its reason.
+
+Stored results carry a fingerprint of TUNING, so a change to any value here rebuilds them.
+docs/alerts.md and docs/advice.md name the benchmarks by which the values were chosen.
+"""
 
 from typing import Literal, NamedTuple
 
 Sensitivity = Literal["low", "normal", "high"]
 
-# The log-likelihood ratio at which `unreliable` fires. Set by simulation: see docs/alerts.md.
-LEVELS: dict[Sensitivity, float] = {"low": 4.0, "normal": 3.25, "high": 2.8}
-
 
 class Policy(NamedTuple):
     tolerance: float = 1.5  # odds may be off by this factor before it counts against a model
     sensitivity: Sensitivity = "normal"
+
+
+class Record(NamedTuple):
+    window: int = 365  # scored days over which evidence may gather
+    min_days: int = 30  # scored days that a verdict takes
+    max_silence: int = 90  # calendar days without a pair, after which the record starts afresh
+    # Sound models stay for months at the ends of the scale, so only these values can be stuck.
+    stuck_between: tuple[float, float] = (0.05, 0.95)
+
+
+class Clustering(NamedTuple):
+    far: tuple[int, ...] = (6, 12, 18, 24)  # scored days apart at which surprises are unrelated
+    bias_days: int = 90  # scored days whose bias corrects a day's probabilities
+    run_days: int = 3  # the latest of them are left out, or a run of surprises would correct itself
+    # A short or flareless record is pulled towards the usual correlations, which count for as
+    # much as `prior` complete surprises.
+    prior: float = 2.0
+    usual_next_day: float = 0.3
+    usual_same_day: float = 0.15
+    caution: float = 0.3  # a margin that fades over the first year, while the estimate is rough
+    # Clustering makes extreme counts likelier than the wider variance alone implies. Multiplying
+    # each correlation by this keeps false alarms about as rare for clustered series as for others.
+    tail_weight: float = 1.2
+    max_correlation: float = 0.95  # keeps the inflation finite
+
+
+class Levels(NamedTuple):
+    """For each sensitivity, the log-likelihood ratio at which `unreliable` fires."""
+
+    low: float = 4.0
+    normal: float = 3.25  # a reliable series raises about three alerts a century
+    high: float = 2.8
+
+
+class Unreliable(NamedTuple):
+    levels: Levels = Levels()
+    tuned_tolerance: float = 1.5  # at which the levels were set
+    step: float = 2.0  # the faults sought have odds off by this factor beyond the tolerance
+    lost: float = 0.6  # lost skill puts the truth this share of the way to the base rate
+    end_of_scale: float = 0.01  # many forecasters have nothing surer to say than 1% or 99%
+    most_from_one: float = 2.6  # a pair's score is below every level: one miss raises no alert
+    # An alert ends when its evidence fades below this share of the firing level, as most false
+    # alarms do within weeks. A lower share applies once a fault has lasted for the whole window.
+    faded: float = 0.55
+    faded_late: float = 0.15
+    # It also ends when a fault is shown to be over. Faults of all these sizes are tried, so that
+    # a gross one is forgiven as soon as a mild one.
+    fault_sizes: tuple[float, ...] = (2.25, 4.5, 9.0, 27.0)  # in odds, at the tuned tolerance
+    mostly_lost: float = 0.9
+    recovered: float = 6.0  # the log-likelihood ratio at which a fault counts as over
+    probation: int = 45  # scored days since then, so that one lucky spell cannot pass for a fix
+
+
+class Drifting(NamedTuple):
+    confidence: float = 0.9  # of the best threshold's interval
+    reach: float = 5.0  # in log-odds: forecasts further than this from the middle count as this far
+    slope_spread: float = 0.28  # how far the slope is thought to lie from 1 before any flare
+    min_count: int = 2  # events, and non-events, that it takes to place the best threshold
+    # The alert fires and ends at these z-scores for the best threshold lying beyond the tolerance.
+    fires: float = 1.85
+    ends: float = 1.3
+    # Bad luck moves the best threshold too, so it also takes this much evidence of a fault.
+    fault_evidence: float = 1.2
+    cuts: tuple[float, ...] = (0.05, 0.2, 0.5, 0.8)  # an alert cites all, or one side of a cut
+    least_chance: float = 0.001  # keeps the evidence against forecasts of 0 and 1 finite
+
+
+class Trust(NamedTuple):
+    gross_fault: float = 4.0  # in odds, either way: a series is proven once this is ruled out
+    confidence: float = 0.95  # of the interval of the bias
+    rotation: int = 27  # scored days whose mean stands for a climatology
+    quarter: int = 90  # scored days: the shorter of the two spans that may show skill
+    shown: float = 2.0  # the z-score that shows skill
+    lapsed: float = 1.0  # lower, so that the answer does not flicker
+    telling: int = 10  # events, and non-events, with which a quarter can show that skill has gone
+    trifle: float = 0.15  # departures smaller than this, in log-odds, count for little
+
+
+class Peers(NamedTuple):
+    """The early warning. Steps and spreads are in log-odds, and evidence in log-likelihood."""
+
+    learned_days: int = 266  # from which a usual place is learned
+    gap: int = 14  # days between those and the block, so that a new step is not learned
+    block: int = 28  # days for which one usual place is used
+    min_forecasts: int = 40  # the fewest from which a usual place is learned
+    most_peers: int = 32  # keeps the work linear in a large group
+    end_of_scale: float = 0.002  # differences beyond this matter to nobody
+    likeness: tuple[float, float] = (0.1, 0.97)  # bounds that keep a peer's weight finite
+    close: float = 0.35  # a panel is close if it has the weight of one peer with this correlation
+    # Added to each variance and covariance, so that models whose forecasts hardly move are taken
+    # to move together.
+    resting: float = 0.1
+    least_spread: float = 0.3
+    doubt: int = 50  # a record of this many forecasts has its variance doubled; a longer one, less
+    most_persistence: float = 0.6  # any more, and a step would be excused as a run
+    tilt: float = 0.6  # the spread varies with activity, and this share of that is assumed to hold
+    step: float = 1.5  # the step sought is 4.5 times in odds,
+    step_in_spreads: float = 2.0  # or this many spreads where that is more
+    most_a_day: float = 2.5  # less than it takes to warn, so that one odd forecast never does
+    lone_witness: float = 0.5  # the share of the evidence that counts when the panels disagree
+    warns: float = 3.75  # the evidence at which a warning begins
+    most_held: float = 8.0  # caps the evidence, so that a warning ends soon after a return
+    least_factor: float = 1.5  # in odds: a smaller step is not worth a warning
+    longest_warning: int = 90  # days from the step, after which the new place counts as usual
+
+
+class Diagnosis(NamedTuple):
+    evidence: float = 5.0  # the log-likelihood ratio at which a band counts as wrong
+    surest: float = 0.995  # surer forecasts count as this, so that one surprise proves nothing
+    # Up to this base rate, a best threshold near one half may come of class-balanced training.
+    rare: float = 0.2
+    near_half: tuple[float, float] = (0.4, 0.65)
+    least_flares: int = 10  # that it takes to advise a threshold, and as many pairs without one
+    many_flares: int = 200  # for each unit of inflation: the peak of PSS then beats the line
+
+
+class Mending(NamedTuple):
+    least_days: int = 30  # the fault must have lasted this many days
+    tried_days: int = 90  # after this long, the flares would have ended the alert
+    evidence: float = 5.0  # a log-likelihood ratio
+    least_spread: float = 0.3  # of a step from one day to the next, in log-odds
+
+
+class Recalibration(NamedTuple):
+    half_life: int = 180  # days in which a pair loses half its weight
+    floor: float = 0.001  # log-odds need one: surer forecasts, 0 and 1 too, count as this sure
+    hold_intercept: float = 1.0  # how strongly each is pulled towards "no change"
+    hold_slope: float = 4.0
+    trial_days: int = 730
+    refit_days: int = 14  # about as often as a user would fetch a new table
+    least_gain: float = 0.02  # of the Brier score: less is not worth the trouble
+    confidence: float = 0.95  # of the gain's interval
+    evidence: float = 10.0  # the log-likelihood by which the correction must lead,
+    evidence_per_inflation: float = 3.0  # or more, where days cluster strongly
+    recent_days: int = 90  # over which it must have done no harm
+    # The most log-likelihood, for each unit of inflation, that it may have lost over any run of
+    # days that ends with the newest.
+    harm: float = 4.0
+
+
+class Tuning(NamedTuple):
+    record: Record = Record()
+    clustering: Clustering = Clustering()
+    unreliable: Unreliable = Unreliable()
+    drifting: Drifting = Drifting()
+    trust: Trust = Trust()
+    peers: Peers = Peers()
+    diagnosis: Diagnosis = Diagnosis()
+    mending: Mending = Mending()
+    recalibration: Recalibration = Recalibration()
+
+
+TUNING = Tuning()

@@ -1,4 +1,8 @@
-"""The alert `unreliable`: the evidence that a model has gone wrong, and when it is on."""
+"""The alert `unreliable`: the evidence that a model has gone wrong, and when it is on.
+
+A table of scores holds running log-likelihood ratios, with a row for each way in which the model
+may have gone wrong. Column i is the total over the scored days before i.
+"""
 
 import math
 from itertools import pairwise
@@ -8,23 +12,12 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 
 from monitor.verification.alerts.days import WINDOW, Daily, Stretch, Stretches, day_number
-from monitor.verification.alerts.tuning import LEVELS, Policy
+from monitor.verification.alerts.tuning import TUNING, Policy
 from monitor.verification.scores.counts import DAYS_APART, TICKS, Bools, Floats, Ints
 
-# Running log-likelihood ratios between a model and the ways in which it may have gone wrong.
-#
-# A table of scores has a row for each fault. Column i is the total over the scored days before i.
-
-
+_TUNED = TUNING.unreliable
 NAT = 1 << 20  # log-likelihoods are whole numbers of 1/NAT, so that their sums are exact
-
-_STEP = 2.0  # the faults sought have odds off by this factor beyond the tolerance
-_TUNED_TOLERANCE = 1.5  # at which LEVELS were set
-_LOST, _MOSTLY_LOST = 0.6, 0.9  # of the way from a forecast to the base rate
-_END_OF_SCALE = 0.01  # many forecasters have nothing surer to say than 1% or 99%
-_MOST_FROM_ONE = 2.6  # a pair's score stays below every firing level: one miss raises no alert
-_PROBATION = 45  # scored days since a fault ended, so that one lucky spell cannot pass for a fix
-_FAULT_SIZES = (2.25, 4.5, 9.0, 27.0)  # in odds, at the tuned tolerance
+_STRIDE = 1500  # days searched at a time for the next change
 
 
 def shift(p: Floats, factor: Floats | float) -> Floats:
@@ -42,8 +35,8 @@ def tolerated(p: Floats, tolerance: float) -> tuple[Floats, Floats]:
     >>> [bound.tolist() for bound in tolerated(np.array([0.01, 0.5]), 1)]
     [[0.0, 0.5], [0.01, 0.5]]
     """
-    least = np.where(p <= _END_OF_SCALE, 0, shift(p, 1 / tolerance))
-    return least, np.where(p >= 1 - _END_OF_SCALE, 1, shift(p, tolerance))
+    least = np.where(p <= _TUNED.end_of_scale, 0, shift(p, 1 / tolerance))
+    return least, np.where(p >= 1 - _TUNED.end_of_scale, 1, shift(p, tolerance))
 
 
 def firing_level(policy: Policy) -> float:
@@ -54,25 +47,26 @@ def firing_level(policy: Policy) -> float:
     """
 
     def steepness(tolerance: float) -> float:
-        return 1 + 2 * math.log(tolerance, _STEP)
+        return 1 + 2 * math.log(tolerance, _TUNED.step)
 
-    tightness = steepness(_TUNED_TOLERANCE) / steepness(policy.tolerance)
-    return LEVELS[policy.sensitivity] * max(tightness, 1)
+    tightness = steepness(_TUNED.tuned_tolerance) / steepness(policy.tolerance)
+    level: float = getattr(_TUNED.levels, policy.sensitivity)
+    return level * max(tightness, 1)
 
 
 def alarm_scores(daily: Daily, tolerance: float) -> Ints:
     """Odds too high, odds too low and lost skill, each against the worst that is tolerated."""
     least, most = tolerated(daily.ticks / TICKS, tolerance)
-    odds = _odds_scores(np.array([least, most]), daily.outcomes, [1 / _STEP, _STEP])
-    return _running(daily, odds, _lost_skill_scores(daily, least, most, [_LOST]))
+    odds = _odds_scores(np.array([least, most]), daily.outcomes, [1 / _TUNED.step, _TUNED.step])
+    return _running(daily, odds, _lost_skill_scores(daily, least, most, [_TUNED.lost]))
 
 
 def fault_scores(daily: Daily, tolerance: float) -> Ints:
     """Faults of several sizes, each against the forecasts as issued."""
     p = daily.ticks / TICKS
-    sizes = [size * tolerance / _TUNED_TOLERANCE for size in _FAULT_SIZES]
+    sizes = [size * tolerance / _TUNED.tuned_tolerance for size in _TUNED.fault_sizes]
     odds = _odds_scores(p, daily.outcomes, sizes + [1 / size for size in sizes])
-    lost = _lost_skill_scores(daily, *tolerated(p, 1), [_LOST, _MOSTLY_LOST])
+    lost = _lost_skill_scores(daily, *tolerated(p, 1), [_TUNED.lost, _TUNED.mostly_lost])
     return _running(daily, odds, lost)
 
 
@@ -85,10 +79,12 @@ def _odds_scores(p: Floats, outcomes: Ints, factors: list[float]) -> Floats:
 def _lost_skill_scores(daily: Daily, least: Floats, most: Floats, shares: list[float]) -> Floats:
     """The truth lies each of `shares` of the way from the forecast to the past base rate."""
     rate = daily.past_rate
-    least, most = np.minimum(least, 1 - _END_OF_SCALE), np.maximum(most, _END_OF_SCALE)
+    least, most = np.minimum(least, 1 - _TUNED.end_of_scale), np.maximum(most, _TUNED.end_of_scale)
     sound = np.minimum(np.maximum(rate, least), most)
     gain = (rate - sound) / (sound - 1 + daily.outcomes)  # in the chance of what happened
-    return np.asarray(np.minimum(np.log(1 + np.array(shares)[:, None] * gain), _MOST_FROM_ONE))
+    return np.asarray(
+        np.minimum(np.log(1 + np.array(shares)[:, None] * gain), _TUNED.most_from_one)
+    )
 
 
 def _running(daily: Daily, *scores: Floats) -> Ints:
@@ -114,22 +110,17 @@ def recovery(scores: Ints, skip: int) -> Floats:
     entry for each day but the first `skip`.
     """
     column = np.arange(skip + 1, scores.shape[1])
-    most = -_least(-scores[:, : max(scores.shape[1] - _PROBATION, 1)], WINDOW - _PROBATION)
+    most = -_least(
+        -scores[:, : max(scores.shape[1] - _TUNED.probation, 1)], WINDOW - _TUNED.probation
+    )
     outset = scores[:, np.maximum(column - WINDOW, 0)]
-    ended = most[:, np.maximum(column - _PROBATION, 0)] - outset
+    ended = most[:, np.maximum(column - _TUNED.probation, 0)] - outset
     return np.asarray((ended.max(axis=0) - (scores[:, skip + 1 :] - outset).max(axis=0)) / NAT)
 
 
 def likeliest_end(scores: Ints) -> int:
     """For how many days the best-fitting fault lasted, if it ran from the first column."""
     return int((scores - scores[:, :1]).max(axis=0).argmax())
-
-
-# An alert ends when its evidence fades below this share of the firing level, as most false alarms
-# do within weeks. A lower share applies once a fault has lasted for the whole window.
-_FADED, _FADED_LATE = 0.55, 0.15
-_RECOVERED = 6.0  # the log-likelihood ratio at which a fault counts as mended
-_STRIDE = 1500  # days searched at a time for the next change
 
 
 class AlertDays(NamedTuple):
@@ -202,8 +193,8 @@ def _follow_one(
         evidence = runs.max(axis=0) / inflation[ahead] / level
         if on:
             faults = fault_scores(stretch.daily, policy.tolerance) if faults is None else faults
-            mended = recovery(faults[:, known], day - first) / inflation[ahead] >= _RECOVERED
-            faded = evidence < np.where(window_start < first, _FADED, _FADED_LATE)
+            mended = recovery(faults[:, known], day - first) / inflation[ahead] >= _TUNED.recovered
+            faded = evidence < np.where(window_start < first, _TUNED.faded, _TUNED.faded_late)
             changes = mended | faded | ~found.enough_data[ahead]
         else:
             changes = (evidence >= 1) & found.enough_data[ahead]

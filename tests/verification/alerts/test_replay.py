@@ -15,14 +15,14 @@ from benchmarks.scenarios import as_pairs, flares, m_class
 from monitor.records.series import SeriesKey
 from monitor.verification.alerts.days import MEMORY
 from monitor.verification.alerts.timeline import VERDICTS, Replay, judge, milestones
-from monitor.verification.alerts.tuning import LEVELS, Policy
+from monitor.verification.alerts.tuning import Levels, Policy
 from monitor.verification.alerts.unreliable import shift
 from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores import kernel
 from monitor.verification.scores.counts import TICKS, Counts
 
 CASE = ["direction", "band_low", "band_high", "span_start", "span_pairs", "expected", "observed"]
-policies = st.builds(Policy, st.sampled_from([1.0, 1.5, 3.0]), st.sampled_from(list(LEVELS)))
+policies = st.builds(Policy, st.sampled_from([1.0, 1.5, 3.0]), st.sampled_from(Levels._fields))
 
 
 def seeded(examples):

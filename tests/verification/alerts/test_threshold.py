@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from benchmarks.scenarios import FAULT, FAULTY
 from monitor.verification.alerts import drifting
 from monitor.verification.alerts.timeline import judge
-from monitor.verification.alerts.tuning import Policy
+from monitor.verification.alerts.tuning import TUNING, Policy
 from monitor.verification.alerts.unreliable import shift
 from monitor.verification.scores.counts import to_ticks
 
@@ -38,7 +38,7 @@ def test_the_line_is_the_likeliest_one():
 
     def loss(line):
         odds = line[0] + line[1] * logit(p)
-        prior = (line[1] - 1) ** 2 / (2 * drifting._SLOPE_SPREAD**2)
+        prior = (line[1] - 1) ** 2 / (2 * TUNING.drifting.slope_spread**2)
         return (pairs @ np.logaddexp(0, odds) - events @ odds) / 2 + prior
 
     intercept, slope = minimize(loss, [0, 1]).x

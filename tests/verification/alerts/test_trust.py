@@ -111,3 +111,12 @@ def test_a_long_silence_starts_both_biases_afresh():
     assert verdict.bias_start == verdict.lasting_start == verdict.date - timedelta(9)
     assert verdict.lasting_observed == outcomes[590:].sum()
     assert not verdict.proven
+
+
+def test_the_confidence_sets_the_interval_of_the_bias(monkeypatch):
+    sample = active_sun(np.random.default_rng(SEED), 365)
+    usual = last(*sample)
+    monkeypatch.setattr("monitor.verification.alerts.trust.BIAS_CONFIDENCE", 0.6827)
+    narrow = last(*sample)
+    widths = [np.log(each.bias_high / each.bias_low) for each in (usual, narrow)]
+    assert widths[0] / widths[1] == pytest.approx(1.96, abs=0.02)
