@@ -9,12 +9,10 @@ import polars as pl
 import typer
 
 from monitor.cli import inputs
-from monitor.cli.inputs import FileArgument, scored_histories
 from monitor.cli.output import Format, Row, console, key_of, note, print_rows, show, warn
 from monitor.records.errors import InputError
 from monitor.records.series import SeriesKey
 from monitor.records.spreadsheet import write_csv
-from monitor.settings import load_settings
 from monitor.settings.scoring import Rules
 from monitor.settings.tables import Reader, TableOptions
 from monitor.status.advice import diagnosis_rows
@@ -29,33 +27,23 @@ _ISSUED_SHOWN = (0, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 1)
 
 
 @app.command()
+@inputs.bundled()
 def diagnose(
-    file: FileArgument = None,
+    given: inputs.Inputs,
     output: inputs.FormatOption = Format.TABLE,
-    first: inputs.FromOption = None,
-    last: inputs.ToOption = None,
-    model: inputs.ModelOption = None,
-    event: inputs.EventOption = None,
-    lead: inputs.LeadOption = None,
-    date_order: inputs.DateOrderOption = None,
-    unit: inputs.UnitOption = None,
-    column: inputs.ColumnOption = None,
-    db: inputs.DbOption = None,
-    config: inputs.ConfigOption = None,
 ) -> None:
     """Say what is wrong with each series, and which yes/no threshold to use now."""
 
-    origin = inputs.Origin(file, db, config, date_order, unit, column)
-    days = inputs.period(first, last)
-    histories = scored_histories(origin, inputs.selection(model, event, lead), days)
-    confidence = load_settings(config).confidence
-    views = worst_first(history.view(confidence, days) for history in histories)
+    views = worst_first(
+        history.view(given.confidence, given.days) for history in given.scored_histories()
+    )
     show([row for view in views for row in diagnosis_rows(view)], output, _print_diagnoses)
 
 
 @app.command()
+@inputs.bundled()
 def recalibrate(
-    file: FileArgument = None,
+    given: inputs.Inputs,
     output: inputs.FormatOption = Format.TABLE,
     table: Annotated[
         Path | None, typer.Option(metavar="OUT.csv", help="Write the whole tables here.")
@@ -64,27 +52,14 @@ def recalibrate(
         Path | None,
         typer.Option(metavar="FILE", help="Print these forecasts as CSV, with their corrections."),
     ] = None,
-    first: inputs.FromOption = None,
-    last: inputs.ToOption = None,
-    model: inputs.ModelOption = None,
-    event: inputs.EventOption = None,
-    lead: inputs.LeadOption = None,
-    date_order: inputs.DateOrderOption = None,
-    unit: inputs.UnitOption = None,
-    column: inputs.ColumnOption = None,
-    db: inputs.DbOption = None,
-    config: inputs.ConfigOption = None,
 ) -> None:
     """Fit a table from issued to corrected probability, and say whether it is worth using."""
 
-    inputs.refuse_overwriting(file, table)
+    given.refuse_overwriting(table)
     inputs.refuse_overwriting(apply, table)
-    origin = inputs.Origin(file, db, config, date_order, unit, column)
-    days = inputs.period(first, last)
-    histories = scored_histories(origin, inputs.selection(model, event, lead), days)
     rows, rules = [], {}
-    for history in histories:
-        rows.append(recalibration_row(history, days))
+    for history in given.scored_histories():
+        rows.append(recalibration_row(history, given.days))
         rules[history.key] = history.rules
     if table:
         columns = [*SeriesKey._fields, "as_of", "recommended", "table"]
@@ -94,13 +69,13 @@ def recalibrate(
         show(rows, output, _print_recalibrations)
     elif output == Format.JSON:
         in_utc = pl.col(pl.Datetime).dt.replace_time_zone("UTC")
-        print(to_json(_applied(apply, origin, rows, rules).with_columns(in_utc).to_dicts(), 2))
+        print(to_json(_applied(apply, given, rows, rules).with_columns(in_utc).to_dicts(), 2))
     else:
-        write_csv(_applied(apply, origin, rows, rules), sys.stdout)
+        write_csv(_applied(apply, given, rows, rules), sys.stdout)
 
 
 def _applied(
-    file: Path, origin: inputs.Origin, rows: Sequence[Row], rules: Mapping["SeriesKey", "Rules"]
+    file: Path, origin: inputs.Inputs, rows: Sequence[Row], rules: Mapping["SeriesKey", "Rules"]
 ) -> "pl.DataFrame":
     """The file's forecasts with their corrections. What was done to each series goes to stderr."""
 
@@ -123,7 +98,7 @@ def _applied(
 
 
 def _read_forecasts(
-    file: Path, origin: inputs.Origin, scored: Sequence["SeriesKey"]
+    file: Path, origin: inputs.Inputs, scored: Sequence["SeriesKey"]
 ) -> "pl.DataFrame":
     """A table need not name a model, an event or a lead that all the scored series share."""
 
@@ -134,7 +109,7 @@ def _read_forecasts(
         Reader.IMPORT, origin.column, date_order=origin.date_order, unit=origin.unit, **shared
     )
     no_outcomes = given.model_copy(update={"columns": {**given.columns, "outcome": ""}})
-    forecasts = pl.concat(batch.forecasts for batch in inputs.read_and_warn(file, no_outcomes))
+    forecasts = pl.concat(batch.forecasts for batch in inputs.read_and_warn([file], no_outcomes))
     if forecasts.is_empty():
         raise InputError(f"{file} holds no forecasts, which need a date and a probability")
     untimed = pl.col("issued_at") == pl.col("valid_from")  # an issue time tells the lead itself

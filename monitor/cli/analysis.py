@@ -12,14 +12,12 @@ import polars as pl
 import typer
 
 from monitor.cli import inputs
-from monitor.cli.inputs import FileArgument, pairs_through, scored_histories
 from monitor.cli.output import Format, Row, console, key_of, note, print_rows, show
 from monitor.records.errors import InputError
 from monitor.records.limits import FIRST_YEAR
 from monitor.records.series import SeriesKey
 from monitor.records.spreadsheet import write_csv
 from monitor.records.wording import between, clock, exact_percent, number, percent, plural
-from monitor.settings import load_settings
 from monitor.verification.scores import comparison
 from monitor.verification.scores.bootstrap import MIN_DAYS, MIN_FLARE_DAYS
 from monitor.verification.scores.comparability import ways_to_join
@@ -36,86 +34,57 @@ app = typer.Typer()
 
 
 @app.command()
+@inputs.bundled()
 def compare(
-    file: FileArgument = None,
+    given: inputs.Inputs,
     output: inputs.FormatOption = Format.TABLE,
     score: Annotated[
         Literal["brier", "logarithmic", "spherical"], typer.Option(help="The score to rank by.")
     ] = "brier",
-    first: inputs.FromOption = None,
-    last: inputs.ToOption = None,
-    model: inputs.ModelOption = None,
-    event: inputs.EventOption = None,
-    lead: inputs.LeadOption = None,
-    date_order: inputs.DateOrderOption = None,
-    unit: inputs.UnitOption = None,
-    column: inputs.ColumnOption = None,
-    db: inputs.DbOption = None,
-    config: inputs.ConfigOption = None,
 ) -> None:
     """Rank the models of each event on their common days, with intervals on the differences."""
-
-    origin = inputs.Origin(file, db, config, date_order, unit, column)
-    days = inputs.period(first, last)
-    pairs = inputs.load_pairs(origin, inputs.selection(model, event, lead), days)
-    if missing := sorted(set(model or ()) - set(pairs["model"].unique())):
+    pairs = given.pairs()
+    if missing := sorted(set(given.model or ()) - set(pairs["model"].unique())):
         hidden = (
-            history.key for history in origin.histories(inputs.selection(missing, None, lead))
+            history.key for history in given.histories(inputs.selection(missing, None, given.lead))
         )
         ways = ways_to_join(hidden, series_in(pairs))
         raise InputError(". ".join([f"no scored pairs match for {', '.join(missing)}", *ways]))
-    confidence = load_settings(config).confidence
+    confidence = given.confidence
     ranking = comparison.compare(pairs, score, confidence).to_dicts()
     show(ranking, output, lambda rows: print_ranking(rows, score, confidence))
 
 
 @app.command("largest-flare")
+@inputs.bundled(without=["event"])
 def show_largest_flare(
-    file: FileArgument = None,
+    given: inputs.Inputs,
     output: inputs.FormatOption = Format.TABLE,
-    first: inputs.FromOption = None,
-    last: inputs.ToOption = None,
-    model: inputs.ModelOption = None,
-    lead: inputs.LeadOption = None,
-    date_order: inputs.DateOrderOption = None,
-    unit: inputs.UnitOption = None,
-    column: inputs.ColumnOption = None,
-    db: inputs.DbOption = None,
-    config: inputs.ConfigOption = None,
 ) -> None:
     """Score C1+, M1+ and X1+ together, as one forecast of the day's largest flare."""
-
-    origin = inputs.Origin(file, db, config, date_order, unit, column)
-    days = inputs.period(first, last)
-    pairs = inputs.load_pairs(origin, inputs.selection(model, None, lead), days)
-    show(largest_flare(pairs).to_dicts(), output, print_largest_flare)
+    show(largest_flare(given.pairs()).to_dicts(), output, print_largest_flare)
 
 
 @app.command()
+@inputs.bundled()
 def curves(
-    file: FileArgument = None,
+    given: inputs.Inputs,
     output: inputs.FormatOption = Format.TABLE,
     bins: Annotated[int, typer.Option(min=1, max=100, help="Bins of the reliability table.")] = 10,
-    first: inputs.FromOption = None,
-    last: inputs.ToOption = None,
-    model: inputs.ModelOption = None,
-    event: inputs.EventOption = None,
-    lead: inputs.LeadOption = None,
-    date_order: inputs.DateOrderOption = None,
-    unit: inputs.UnitOption = None,
-    column: inputs.ColumnOption = None,
-    db: inputs.DbOption = None,
-    config: inputs.ConfigOption = None,
 ) -> None:
     """Show reliability, the isotonic curve, PSS, ROC and economic value as numbers."""
-
-    origin = inputs.Origin(file, db, config, date_order, unit, column)
-    days = inputs.period(first, last)
-    confidence, rows = load_settings(config).confidence, []
-    for history in scored_histories(origin, inputs.selection(model, event, lead), days):
-        view = history.view(confidence, days)
+    confidence, rows = given.confidence, []
+    for history in given.scored_histories():
+        view = history.view(confidence, given.days)
         tables = Curves.of(view.windows["all"].counts, view.inflation, confidence, bins)._asdict()
         rows.append(view.key._asdict() | {name: each.to_dicts() for name, each in tables.items()})
+    if output == Format.CSV:  # a row for each point
+        rows = [
+            key_of(row)._asdict() | {"curve": name} | point
+            for row in rows
+            for name in Curves._fields
+            for point in row[name]
+        ]
     show(rows, output, lambda rows: print_curves(rows, confidence))
 
 
@@ -200,31 +169,19 @@ _TITLES = {"brier": "Brier skill", "rps": "Ranked probability skill"}
 
 
 @app.command("skill")
+@inputs.bundled()
 def show_skill(
-    file: FileArgument = None,
+    given: inputs.Inputs,
     output: inputs.FormatOption = Format.TABLE,
     rolling: Annotated[
         int | None,
         typer.Option(metavar="DAYS", help="Skill through time: over this many days, each month."),
     ] = None,
-    first: inputs.FromOption = None,
-    last: inputs.ToOption = None,
-    model: inputs.ModelOption = None,
-    event: inputs.EventOption = None,
-    lead: inputs.LeadOption = None,
-    date_order: inputs.DateOrderOption = None,
-    unit: inputs.UnitOption = None,
-    column: inputs.ColumnOption = None,
-    db: inputs.DbOption = None,
-    config: inputs.ConfigOption = None,
 ) -> None:
     """Measure skill against climatology and persistence, by lead or through time."""
-
-    origin = inputs.Origin(file, db, config, date_order, unit, column)
-    days = inputs.period(first, last)
-    pairs = pairs_through(origin, inputs.selection(model, event, lead), days)
-    confidence = load_settings(config).confidence
-    table = skill(pairs, confidence, days, rolling)
+    pairs = given.pairs(with_earlier=True)
+    confidence = given.confidence
+    table = skill(pairs, confidence, given.days, rolling)
     show(table.to_dicts(), output, lambda rows: _print_skill(rows, confidence))
 
 
@@ -291,14 +248,15 @@ def parse_probability(given: str | float) -> float:
 
 
 @app.command("contingency")
+@inputs.bundled()
 def show_contingency(
+    given: inputs.Inputs,
     threshold: Annotated[
         float,
         typer.Option(
             parser=parse_probability, metavar="T", help='"Yes" is this or more, such as 0.5 or 50%.'
         ),
     ],
-    file: FileArgument = None,
     output: inputs.FormatOption = Format.TABLE,
     quiet_days: Annotated[
         int, typer.Option(min=1, max=3650, help="The days with no flare that make a quiet spell.")
@@ -306,24 +264,13 @@ def show_contingency(
     worst: Annotated[
         int, typer.Option(min=0, max=100_000, help="How many misses and false alarms to print.")
     ] = 5,
-    first: inputs.FromOption = None,
-    last: inputs.ToOption = None,
-    model: inputs.ModelOption = None,
-    event: inputs.EventOption = None,
-    lead: inputs.LeadOption = None,
-    date_order: inputs.DateOrderOption = None,
-    unit: inputs.UnitOption = None,
-    column: inputs.ColumnOption = None,
-    db: inputs.DbOption = None,
-    config: inputs.ConfigOption = None,
 ) -> None:
     """Count hits, misses and false alarms at a threshold, and score them, with intervals."""
-
-    origin = inputs.Origin(file, db, config, date_order, unit, column)
-    days = inputs.period(first, last)
-    pairs = pairs_through(origin, inputs.selection(model, event, lead), days)
-    confidence = load_settings(config).confidence
-    table = contingency(pairs, threshold, confidence, days, quiet_days=quiet_days, worst=worst)
+    pairs = given.pairs(with_earlier=True)
+    confidence = given.confidence
+    table = contingency(
+        pairs, threshold, confidence, given.days, quiet_days=quiet_days, worst=worst
+    )
     show(
         table.to_dicts(),
         output,

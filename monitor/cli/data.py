@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from monitor.cli import inputs
+from monitor.cli.database import database_of, is_missing, opened
 from monitor.cli.output import progress
 from monitor.engine.check import differences
 from monitor.engine.derivation import stored_rules
@@ -36,7 +37,7 @@ def withdraw(
         raise InputError("give either --flares or --model")
     days = inputs.period(first, last)
     with (
-        inputs.opened(db, config, reading=not yes) as (database, _),
+        opened(db, config, reading=not yes) as (database, _),
         database.write() as connection,
     ):
         if model is None:
@@ -56,10 +57,10 @@ def check(
 ) -> None:
     """Recount everything from the stored records; exit 1 where the stored state differs."""
 
-    if inputs.is_missing(named := inputs.database_of(db, load_settings(config))):
+    if is_missing(named := database_of(db, load_settings(config))):
         raise InputError(f"there is no database at {named.name}, or the file is empty")
     with (
-        inputs.opened(db, config, reading=not repair) as (database, _),
+        opened(db, config, reading=not repair) as (database, _),
         database.write() if repair else database.read() as connection,
         progress() as bars,
     ):
@@ -87,6 +88,6 @@ def backup(
     """Copy a SQLite database to one file, even while the service runs."""
 
     # Not migrated first: a backup is most wanted just before an upgrade.
-    database = inputs.database_of(db, load_settings(config))
+    database = database_of(db, load_settings(config))
     database.back_up(out)
     print(f"copied {database.name} to {out}")

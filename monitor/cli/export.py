@@ -16,7 +16,7 @@ from monitor.records.days import utc_now
 from monitor.records.errors import InputError
 from monitor.records.events import NO_REGION
 from monitor.records.spreadsheet import write_csv
-from monitor.settings import Settings, load_settings
+from monitor.settings import Settings
 from monitor.status.history import TIMELINE_COLUMNS
 from monitor.status.reading import read_histories
 
@@ -26,19 +26,13 @@ app.add_typer(export, name="export")
 
 
 @export.command("pairs")
+@inputs.bundled(without=inputs.FILE_OPTIONS)
 def export_pairs(
-    first: inputs.FromOption = None,
-    last: inputs.ToOption = None,
-    model: inputs.ModelOption = None,
-    event: inputs.EventOption = None,
-    lead: inputs.LeadOption = None,
-    db: inputs.DbOption = None,
-    config: inputs.ConfigOption = None,
+    given: inputs.Inputs,
 ) -> None:
     """The scored pairs as CSV, which `verify` and `import` read back."""
 
-    days, origin = inputs.period(first, last), inputs.Origin(None, db, config)
-    histories = origin.histories(inputs.selection(model, event, lead))
+    days, histories = given.days, given.histories()
     region = pl.col("region").replace(NO_REGION, None)
     # Where a day can hold several windows, the time tells them apart.
     short = pl.col("event").str.contains(r"/(1?\d|2[0-3])h$")
@@ -53,19 +47,13 @@ def export_pairs(
 
 
 @export.command("timeline")
+@inputs.bundled(without=inputs.FILE_OPTIONS)
 def export_timeline(
-    first: inputs.FromOption = None,
-    last: inputs.ToOption = None,
-    model: inputs.ModelOption = None,
-    event: inputs.EventOption = None,
-    lead: inputs.LeadOption = None,
-    db: inputs.DbOption = None,
-    config: inputs.ConfigOption = None,
+    given: inputs.Inputs,
 ) -> None:
     """Each series' verdict on each scored day, as CSV."""
 
-    days, origin = inputs.period(first, last), inputs.Origin(None, db, config)
-    histories = origin.histories(inputs.selection(model, event, lead))
+    days, histories = given.days, given.histories()
     frames = (history.plain_timeline(days) for history in histories)
     _write_all(frames, pl.DataFrame(schema=TIMELINE_COLUMNS), TIMELINE_COLUMNS)
 
@@ -81,29 +69,23 @@ def _write_all(
 
 
 @export.command("openmetrics")
+@inputs.bundled(without=inputs.FILE_OPTIONS)
 def export_openmetrics(
-    first: inputs.FromOption = None,
-    last: inputs.ToOption = None,
-    model: inputs.ModelOption = None,
-    event: inputs.EventOption = None,
-    lead: inputs.LeadOption = None,
+    given: inputs.Inputs,
     demo: Annotated[bool, typer.Option("--demo", help="The demo's simulated past.")] = False,
-    db: inputs.DbOption = None,
-    config: inputs.ConfigOption = None,
 ) -> None:
     """Past days' metrics, in the form that Prometheus loads as history."""
 
-    wanted, days = inputs.selection(model, event, lead), inputs.period(first, last)
+    wanted, days = given.wanted, given.days
     now = utc_now()
-    if demo and db:
+    if demo and given.db:
         raise InputError("give --demo or --db, not both")
     if demo:
         settings = Settings.model_construct()
         with demo_database(now) as database, database.read() as connection:
             histories = iter([*read_histories(connection, wanted)])
     else:
-        settings = load_settings(config)
-        histories = inputs.Origin(None, db, config).histories(wanted)
+        settings, histories = given.settings, given.histories()
     # The format is UTF-8 with bare line feeds, whatever the terminal's.
     pieces = openmetrics(histories, settings.confidence, days, now)
     sys.stdout.buffer.writelines(piece.encode() for piece in pieces)

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from monitor.cli import inputs
+from monitor.cli.database import opened
 from monitor.cli.importing import summary_lines
 from monitor.cli.output import progress, warn
 from monitor.records.days import utc_now
@@ -27,7 +28,7 @@ app = typer.Typer()
 def poll(db: inputs.DbOption = None, config: inputs.ConfigOption = None) -> None:
     """Pull every feed once and say what each gave; exit 1 if any failed."""
 
-    with inputs.opened(db, config) as (database, settings):
+    with opened(db, config) as (database, settings):
         own, stale_after = settings.feeds, longest_silence(settings)
         poller = Poller(remote_feeds(own, stale_after), own, utc_now, {})
         polled = Poll()
@@ -78,7 +79,7 @@ def backfill(
     if first > utc_now():
         raise InputError(f"--from must not be in the future; got {first.date()}")
     days = inputs.period(first, last)
-    with inputs.opened(db, config) as (database, settings), progress() as bars:
+    with opened(db, config) as (database, settings), progress() as bars:
         task = bars.add_task("Pulling archives, newest month first", total=None)
         archives = Backfill(database, remote_feeds(settings.feeds), settings.feeds, utc_now, {})
         report = archives.run(

@@ -12,6 +12,7 @@ import typer
 from sqlalchemy import Connection
 
 from monitor.cli import inputs
+from monitor.cli.database import database_of, is_missing, opened
 from monitor.cli.output import progress
 from monitor.engine.derivation import adopt
 from monitor.engine.ingest import ingest
@@ -99,7 +100,7 @@ def import_(
 
 @contextmanager
 def _transaction(db: str | None, config: Path | None) -> Iterator["Connection"]:
-    with inputs.opened(db, config) as (database, _), database.write() as connection:
+    with opened(db, config) as (database, _), database.write() as connection:
         yield connection
 
 
@@ -109,10 +110,10 @@ def _rehearsal(db: str | None, config: Path | None) -> Iterator["Connection"]:
 
     settings = load_settings(config)
     with ExitStack() as stack:
-        database = inputs.database_of(db, settings)
-        if inputs.is_missing(database):
+        database = database_of(db, settings)
+        if is_missing(database):
             folder = stack.enter_context(TemporaryDirectory())
-            database = inputs.database_of(f"sqlite:///{folder}/empty.db", settings)
+            database = database_of(f"sqlite:///{folder}/empty.db", settings)
         stack.callback(database.engine.dispose)
         with database.write() as connection:
             if not is_current(connection):

@@ -1,30 +1,25 @@
-"""Options that several commands share, and the files and database that they open."""
+"""The options that commands share, and the pairs that those options pick."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+import inspect
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property, wraps
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import polars as pl
 import typer
 
 from monitor.cli.output import Format, warn
-from monitor.engine.derivation import prepare, stored_scoring
 from monitor.records.batches import PAIR_KEY, Batch
 from monitor.records.days import ALL_TIME, Days
 from monitor.records.errors import InputError, NoPairsError
 from monitor.records.series import Selection
-from monitor.settings import Settings, load_settings, misspelt_models
-from monitor.settings.scoring import Scoring
+from monitor.settings import Settings, load_settings
 from monitor.settings.tables import Reader, TableOptions
 from monitor.sources.files import read_paths
 from monitor.status.history import History, review
-from monitor.status.reading import read_histories
-from monitor.store.database import Database
-from monitor.store.forecasts import read_models
 
 
 def _day(flag: str, meaning: str) -> object:
@@ -62,10 +57,120 @@ UnitOption = Annotated[
     Literal["percent", "fraction"] | None,
     typer.Option("--unit", help="The unit of probabilities that have no % sign."),
 ]
+FilesArgument = Annotated[
+    list[Path] | None,
+    typer.Argument(
+        metavar="[FILE]...",
+        help="Tables of pairs, or forecasts and flares. With none, the database is read.",
+    ),
+]
+
+FILE_OPTIONS = ("files", "date_order", "unit", "column")
 
 
-def period(first: datetime | None, last: datetime | None) -> "Days":
+@dataclass(frozen=True)
+class Inputs:
+    """What a command looks at: some series and days, in files or else in the database."""
 
+    files: FilesArgument = None
+    first: FromOption = None
+    last: ToOption = None
+    model: ModelOption = None
+    event: EventOption = None
+    lead: LeadOption = None
+    date_order: DateOrderOption = None
+    unit: UnitOption = None
+    column: ColumnOption = None
+    db: DbOption = None
+    config: ConfigOption = None
+
+    @cached_property
+    def days(self) -> Days:
+        return period(self.first, self.last)
+
+    @cached_property
+    def wanted(self) -> Selection:
+        return Selection(self.model, self.event, self.lead)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.config)
+
+    @property
+    def confidence(self) -> float:
+        return self.settings.confidence
+
+    def refuse_overwriting(self, written: Path | None) -> None:
+        for file in self.files or ():
+            refuse_overwriting(file, written)
+
+    def histories(self, wanted: Selection | None = None) -> Iterator[History]:
+        """The whole record of each series that is picked."""
+        wanted = wanted or self.wanted
+        if self.files:
+            yield from review(self._given, self.settings.scoring, wanted)
+            return
+        # These load SQLAlchemy and Alembic, which take longer than judging a small file does.
+        from monitor.cli.database import opened
+        from monitor.status.reading import read_histories
+
+        with opened(self.db, self.config, reading=True) as (database, _), database.read() as stored:
+            yield from read_histories(stored, wanted)
+
+    def scored_histories(self) -> Iterator[History]:
+        """Those with a pair in the period, of which there must be one."""
+        days, found = self.days, False
+        for history in self.histories():
+            if history.pairs["date"].is_between(*days).any():
+                found = True
+                yield history
+        if not found:
+            raise NoPairsError
+
+    def pairs(self, with_earlier: bool = False) -> pl.DataFrame:
+        """The period's pairs as records.PAIRS, by series and date."""
+        days = Days(last=self.days.last) if with_earlier else self.days
+        return pl.concat(history.plain_pairs(days) for history in self.scored_histories())
+
+    @cached_property
+    def _given(self) -> pl.DataFrame:
+        if self.db:
+            raise InputError("give files or --db, not both")
+        options = TableOptions.from_flags(
+            Reader.ANALYSIS, self.column, date_order=self.date_order, unit=self.unit
+        )
+        batches = read_and_warn(self.files or (), options)
+        pairs = pl.concat(batch.pairs for batch in batches)
+        if pairs.is_empty():
+            raise InputError(
+                f"{self.files and self.files[0]} holds no pairs, which need the columns date, "
+                "probability and outcome; forecasts and flares are paired by `flare-monitor import`"
+            )
+        return pairs.unique(PAIR_KEY, keep="last") if len(batches) > 1 else pairs
+
+
+Command = Callable[..., None]
+
+
+def bundled(without: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Show Typer the fields of `Inputs` in place of the command's parameter `given`."""
+    shared = [p for p in inspect.signature(Inputs).parameters.values() if p.name not in without]
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**values: Any) -> None:
+            command(given=Inputs(**{each.name: values.pop(each.name) for each in shared}), **values)
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "given"]
+        every = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared)]
+        vars(run)["__signature__"] = inspect.Signature(every)
+        run.__annotations__ = {each.name: each.annotation for each in every}
+        return run
+
+    return decorate
+
+
+def period(first: datetime | None, last: datetime | None) -> Days:
     days = Days(first.date() if first else ALL_TIME.first, last.date() if last else ALL_TIME.last)
     if not all(ALL_TIME.first <= day <= ALL_TIME.last for day in days):
         raise InputError(f"a day is from {ALL_TIME.first} to {ALL_TIME.last}")
@@ -79,131 +184,17 @@ def refuse_overwriting(read: Path | None, written: Path | None) -> None:
         raise InputError(f"{written} is the input; write to another file")
 
 
-def database_of(db: str | None, settings: "Settings") -> "Database":
-
-    return Database(db or (settings.database.get_secret_value() if settings.database else None))
-
-
-@contextmanager
-def opened(
-    db: str | None, config: Path | None, *, reading: bool = False
-) -> Iterator[tuple["Database", "Settings"]]:
-    """The migrated database, and the settings.
-
-    Only a command that writes, and whose settings say something of scoring, changes how the
-    database is scored. So a command beside a running service cannot undo the service's settings.
-    """
-
-    settings = load_settings(config)
-    stated = settings.scoring if settings.scoring != Scoring() else None
-    with ExitStack() as stack:
-        database = database_of(db, settings)
-        if reading and is_missing(database):  # an empty one stands in, so that no file is made
-            folder = stack.enter_context(TemporaryDirectory())
-            database, reading = database_of(f"sqlite:///{folder}/empty.db", settings), False
-        prepare(stack.enter_context(database), None if reading else stated)
-        with database.read() as connection:
-            for doubt in misspelt_models(settings, read_models(connection)):
-                warn(doubt)
-            if stated and stated != stored_scoring(connection):
-                warn(
-                    "The database is scored by other settings than these, and its own are used. "
-                    "`flare-monitor check --repair` with the same settings applies yours."
-                )
-        yield database, settings
-
-
-def is_missing(database: "Database") -> bool:
-    file = Path(str(database.engine.url.database))
-    return database.is_sqlite and not (file.exists() and file.stat().st_size)
-
-
-def selection(models: list[str] | None, event: str | None, lead: int | None) -> "Selection":
+def selection(models: list[str] | None, event: str | None, lead: int | None) -> Selection:
     """The series that --model, --event and --lead pick."""
-
     return Selection(models, event, lead)
 
 
-def read_and_warn(file: Path, options: "TableOptions") -> Sequence["Batch"]:
-    """The file's batches, after a warning for each member and kind of row that was left out."""
-
-    reading = read_paths([file], options)
+def read_and_warn(files: Sequence[Path], options: TableOptions) -> Sequence[Batch]:
+    """The files' batches, after a warning for each member and kind of row that was left out."""
+    reading = read_paths(files, options)
     for name, why in reading.unread:
         warn(f"skipped {name}: {why}")
     for batch in reading.batches:
         for why, rows in batch.skipped.items():
             warn(f"skipped {rows:,}: {why}")
     return reading.batches
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where a command takes its pairs from: a file of them, or else the database."""
-
-    file: Path | None = None
-    db: str | None = None
-    config: Path | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
-    unit: Literal["percent", "fraction"] | None = None
-    column: list[str] | None = None
-
-    def histories(self, wanted: "Selection") -> Iterator["History"]:
-
-        if self.file:
-            scoring = load_settings(self.config).scoring
-            yield from review(self._read(self.file), scoring, wanted)
-        else:
-            with (
-                opened(self.db, self.config, reading=True) as (database, _),
-                database.read() as connection,
-            ):
-                yield from read_histories(connection, wanted)
-
-    def _read(self, file: Path) -> "pl.DataFrame":
-
-        if self.db:
-            raise InputError("give a file of pairs or --db, not both")
-        options = TableOptions.from_flags(
-            Reader.ANALYSIS, self.column, date_order=self.date_order, unit=self.unit
-        )
-        batches = read_and_warn(file, options)
-        pairs = pl.concat(batch.pairs for batch in batches)
-        if pairs.is_empty():
-            raise InputError(
-                f"{file} holds no pairs, which need the columns date, probability and outcome; "
-                "forecasts and flares are paired by `flare-monitor import`"
-            )
-        return pairs.unique(PAIR_KEY, keep="last") if len(batches) > 1 else pairs
-
-
-def load_pairs(origin: Origin, wanted: "Selection", days: "Days") -> "pl.DataFrame":
-    """The scored pairs, as records.PAIRS, by series and date."""
-
-    frames = [history.plain_pairs(days) for history in origin.histories(wanted)]
-    if not any(len(frame) for frame in frames):
-        raise NoPairsError
-    return pl.concat(frames)
-
-
-FileArgument = Annotated[
-    Path | None, typer.Argument(help="A table of pairs. Without one, the database is read.")
-]
-
-
-def scored_histories(origin: Origin, wanted: "Selection", days: "Days") -> Iterator["History"]:
-    found = False
-    for history in origin.histories(wanted):
-        if history.pairs["date"].is_between(*days).any():
-            found = True
-            yield history
-    if not found:
-        raise NoPairsError
-
-
-def pairs_through(origin: Origin, wanted: "Selection", days: "Days") -> "pl.DataFrame":
-    """The pairs in `days`, of which there must be some, and all the earlier ones."""
-
-    pairs = load_pairs(origin, wanted, Days(last=days.last))
-    if not (pairs["date"] >= days.first).any():
-        raise NoPairsError
-    return pairs

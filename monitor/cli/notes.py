@@ -1,9 +1,8 @@
 """Commands for handling an alert."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import date, datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +10,8 @@ import typer
 from sqlalchemy import Connection
 
 from monitor.cli import inputs
-from monitor.cli.output import Format, warn
+from monitor.cli.database import opened
+from monitor.cli.output import Format, warn, write
 from monitor.engine.notes import withdraw_notes
 from monitor.records.days import utc_now
 from monitor.records.errors import InputError
@@ -93,10 +93,10 @@ def notes(
         with _writing(db, config) as (connection, _):
             found = withdraw_notes(connection, withdraw)
     else:
-        with inputs.opened(db, config, reading=True) as (database, _), database.read() as reading:
+        with opened(db, config, reading=True) as (database, _), database.read() as reading:
             found = [note for note in read_notes(reading) if not model or note.model in model]
-    if output == Format.JSON:
-        print(json.dumps([*map(vars, found)], indent=2, default=_in_utc))
+    if output != Format.TABLE:
+        write([vars(n) | {"written_at": n.written_at.replace(tzinfo=UTC)} for n in found], output)
     elif found:
         _print(found, "withdrew note" if withdraw else "note")
     else:
@@ -107,7 +107,7 @@ def notes(
 def _writing(db: str | None, config: Path | None) -> Iterator[tuple["Connection", "Settings"]]:
     # Opened as for reading, so that a note makes no new database and applies no scoring settings.
     with (
-        inputs.opened(db, config, reading=True) as (database, settings),
+        opened(db, config, reading=True) as (database, settings),
         database.write() as connection,
     ):
         yield connection, settings
@@ -116,7 +116,3 @@ def _writing(db: str | None, config: Path | None) -> Iterator[tuple["Connection"
 def _print(notes: Sequence["Note"], label: str = "note") -> None:
     for note in notes:
         print(f"{label} {note.id}, on {note.subject}. {note}")
-
-
-def _in_utc(moment: date) -> str:
-    return f"{moment.isoformat()}Z" if isinstance(moment, datetime) else moment.isoformat()

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from monitor.cli import inputs
+from monitor.cli.database import opened
 from monitor.notifications.receivers import Receiver, beat, receivers_of
 from monitor.records.errors import InputError
 from monitor.settings import load_settings
@@ -26,7 +27,7 @@ def notify(
     if not (receivers or (test and settings.heartbeat_url)):
         raise InputError("the settings list no `notifications`; give their file with --config")
     if not test:
-        with inputs.opened(db, config, reading=True) as (database, _), database.read() as reading:
+        with opened(db, config, reading=True) as (database, _), database.read() as reading:
             for receiver in receivers:
                 waiting = len(read_waiting(reading, [receiver.entry.digest]))
                 print(f"{receiver.name}: {_share(receiver)}; messages waiting: {waiting}")

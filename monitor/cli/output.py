@@ -2,27 +2,28 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from datetime import date
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import Any
 
+import polars as pl
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
 from monitor.records.series import SeriesKey
+from monitor.records.spreadsheet import write_csv
+from monitor.status.json import to_json
 
 _UNBOUNDED_WIDTH = 10_000
 
 
-def console() -> "Console":
-
+def console() -> Console:
     return Console(markup=False, emoji=False, highlight=False, soft_wrap=not sys.stdout.isatty())
 
 
-def print_table(table: "Table") -> None:
+def print_table(table: Table) -> None:
     """Print a table whole, even in a narrow terminal: a figure cut short would mislead."""
     out = console()
     out.width = _UNBOUNDED_WIDTH
@@ -33,8 +34,7 @@ def warn(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def progress() -> "Progress":
-
+def progress() -> Progress:
     label = TextColumn("{task.description}", markup=False)
     columns = (label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     return Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
@@ -46,21 +46,37 @@ Row = dict[str, Any]
 class Format(StrEnum):
     TABLE = "table"
     JSON = "json"
+    CSV = "csv"
 
 
-def show(
-    rows: Sequence[Row],
-    output: Format,
-    as_table: Callable[[Sequence[Row]], None],
-) -> None:
-    if output == Format.JSON:
-        print(json.dumps(rows, indent=2, allow_nan=False, default=date.isoformat))
-    else:
+def show(rows: Sequence[Row], output: Format, as_table: Callable[[Sequence[Row]], None]) -> None:
+    if output == Format.TABLE:
         as_table(rows)
+    else:
+        write(rows, output)
 
 
-def key_of(row: Row) -> "SeriesKey":
+def write(rows: Sequence[Row], output: Format) -> None:
+    """Print rows for a program, as JSON or as CSV with the same names."""
+    if output == Format.JSON:
+        print(to_json(rows, indent=2))
+    elif rows:
+        flat = [dict(_flattened(row)) for row in json.loads(to_json(rows))]
+        write_csv(pl.DataFrame(flat, infer_schema_length=None), sys.stdout)
 
+
+def _flattened(row: Row, prefix: str = "") -> Iterator[tuple[str, object]]:
+    """An object's keys become columns of their own, and a list stays JSON in one cell."""
+    for name, value in row.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}_")
+        elif isinstance(value, list):
+            yield prefix + name, json.dumps(value, ensure_ascii=False) if value else None
+        else:
+            yield prefix + name, value
+
+
+def key_of(row: Row) -> SeriesKey:
     return SeriesKey(*(row[name] for name in SeriesKey._fields))
 
 

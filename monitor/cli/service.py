@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from monitor.cli import inputs
+from monitor.cli.database import database_of
 from monitor.demo import demo_database
 from monitor.records.days import utc_now
 from monitor.service.runtime import Service
@@ -33,7 +34,7 @@ def run(
     settings = load_settings(config)
     # Forgetting --config must not change any verdict.
     keep_scoring = not config and not _states_scoring(settings)
-    database = inputs.database_of(db, settings)  # which the service migrates as it starts
+    database = database_of(db, settings)  # which the service migrates as it starts
     try:
         serve(Service(database, settings, offline=offline, keep_scoring=keep_scoring), host, port)
     finally:

@@ -11,15 +11,15 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from monitor.cli import inputs
-from monitor.cli.output import Format, console, print_table, warn
+from monitor.cli.database import opened
+from monitor.cli.output import Format, console, print_table, warn, write
 from monitor.records.days import utc_now
 from monitor.records.errors import InputError
 from monitor.records.spreadsheet import write_csv
 from monitor.records.wording import exact_percent
-from monitor.settings import load_settings
 from monitor.status.advice import remedy_for
 from monitor.status.fleet import fleet_now, fleet_on
-from monitor.status.json import series_json, to_json
+from monitor.status.json import series_json
 from monitor.status.reading import read_histories, take_snapshot
 from monitor.status.sentences import bias_figure
 from monitor.status.series import HEADLINE_WINDOW, Episode, SeriesView, Status, Window, last_status
@@ -48,32 +48,23 @@ FailOnOption = Annotated[
 
 
 @app.command()
+@inputs.bundled(without=inputs.FILE_OPTIONS)
 def status(
+    given: inputs.Inputs,
     output: inputs.FormatOption = Format.TABLE,
     window: WindowOption = None,
     curves: CurvesOption = False,
     fail_on: FailOnOption = None,
-    first: inputs.FromOption = None,
-    last: inputs.ToOption = None,
-    model: inputs.ModelOption = None,
-    event: inputs.EventOption = None,
-    lead: inputs.LeadOption = None,
-    db: inputs.DbOption = None,
-    config: inputs.ConfigOption = None,
 ) -> None:
     """Show the state of each series, worst first."""
 
     limit = _failing_standing(fail_on)
-    wanted, days, now = (
-        inputs.selection(model, event, lead),
-        inputs.period(first, last),
-        utc_now(),
-    )
+    wanted, days, now = given.wanted, given.days, utc_now()
     with (
-        inputs.opened(db, config, reading=True) as (database, settings),
+        opened(given.db, given.config, reading=True) as (database, settings),
         database.read() as connection,
     ):
-        if first or last:
+        if given.first or given.last:
             histories = (h for h in read_histories(connection, wanted) if h.touches(days))
             views = [history.view(settings.confidence, days) for history in histories]
             fleet = fleet_on(views, settings, min(days.last, now.date()))
@@ -84,14 +75,15 @@ def status(
             warn("No series matches these options; `status` alone lists them all.")
         elif not fleet.entries:
             warn("No series yet. `import` and `run` bring forecasts in; `demo` simulates some.")
-    window = window or ("all" if first else HEADLINE_WINDOW)
+    window = window or ("all" if given.first else HEADLINE_WINDOW)
     _show(fleet.entries, output, window, curves, settings.confidence)
     _fail_on(limit, fleet.entries)
 
 
 @app.command()
+@inputs.bundled(without=["db"])
 def verify(
-    file: Annotated[Path, typer.Argument(help="A table with date, probability and outcome.")],
+    given: inputs.Inputs,
     output: inputs.FormatOption = Format.TABLE,
     timeline: Annotated[
         Path | None, typer.Option(metavar="OUT.csv", help="Write each day's verdict here.")
@@ -99,26 +91,18 @@ def verify(
     window: WindowOption = None,
     curves: CurvesOption = False,
     fail_on: FailOnOption = None,
-    first: inputs.FromOption = None,
-    last: inputs.ToOption = None,
-    model: inputs.ModelOption = None,
-    event: inputs.EventOption = None,
-    lead: inputs.LeadOption = None,
-    date_order: inputs.DateOrderOption = None,
-    unit: inputs.UnitOption = None,
-    column: inputs.ColumnOption = None,
-    config: inputs.ConfigOption = None,
 ) -> None:
     """Judge a file of pairs as `status` would, storing nothing."""
 
     limit = _failing_standing(fail_on)
-    inputs.refuse_overwriting(file, timeline)
-    confidence, days = load_settings(config).confidence, inputs.period(first, last)
-    origin = inputs.Origin(file, None, config, date_order, unit, column)
+    if not given.files:
+        raise typer.BadParameter("name one; `status` reads the database", param_hint="FILE")
+    given.refuse_overwriting(timeline)
+    confidence, days = given.confidence, given.days
     statuses: list[Status] = []
     with ExitStack() as stack:
         out = None
-        for history in origin.histories(inputs.selection(model, event, lead)):
+        for history in given.histories():
             if not history.touches(days):
                 continue
             if timeline:  # opened only now, so that a refused file leaves the last one in place
@@ -126,7 +110,7 @@ def verify(
                 write_csv(history.plain_timeline(days), out, header=not statuses)
             statuses.append(last_status(history.view(confidence, days)))
     if not statuses:
-        raise InputError(f"no pairs in {file} match")
+        raise InputError(f"no pairs in {', '.join(map(str, given.files))} match")
     _show(sorted(statuses, key=lambda each: each.rank), output, window or "all", curves, confidence)
     _fail_on(limit, statuses)
 
@@ -165,9 +149,8 @@ def _show(
 
     if curves and output != Format.JSON:
         raise InputError("--curves goes with --format json")
-    if output == Format.JSON:
-        rows = [row for each in statuses for row in series_json(each, confidence, curves)]
-        print(to_json(rows, indent=2))
+    if output != Format.TABLE:
+        write([row for each in statuses for row in series_json(each, confidence, curves)], output)
     elif statuses:
         print_status(statuses, window)
 

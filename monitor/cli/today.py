@@ -1,13 +1,12 @@
 """The command that shows what the models say of today."""
 
-import json
-
 import typer
 from rich import box
 from rich.table import Column, Table
 
 from monitor.cli import inputs
-from monitor.cli.output import Format, console, print_table, warn
+from monitor.cli.database import opened
+from monitor.cli.output import Format, console, print_table, warn, write
 from monitor.records.days import utc_now
 from monitor.records.wording import percent
 from monitor.status.fleet import fleet_now
@@ -22,19 +21,16 @@ app = typer.Typer()
 
 
 @app.command("today")
+@inputs.bundled(without=[*inputs.FILE_OPTIONS, "first", "last"])
 def show_today(
+    given: inputs.Inputs,
     output: inputs.FormatOption = Format.TABLE,
-    model: inputs.ModelOption = None,
-    event: inputs.EventOption = None,
-    lead: inputs.LeadOption = None,
-    db: inputs.DbOption = None,
-    config: inputs.ConfigOption = None,
 ) -> None:
     """Show each model's current forecast, and how far it can be trusted."""
 
-    wanted, now = inputs.selection(model, event, lead), utc_now()
+    wanted, now = given.wanted, utc_now()
     with (
-        inputs.opened(db, config, reading=True) as (database, settings),
+        opened(given.db, given.config, reading=True) as (database, settings),
         database.read() as connection,
     ):
         snapshot = take_snapshot(connection, settings.confidence, wanted=wanted)
@@ -42,11 +38,10 @@ def show_today(
         corrections = read_corrections(connection, issued, {})
     today = Today(issued, corrections, fleet_now(snapshot, settings, now).entries, now)
     if not today.lines:
-        matching = " that matches these options" if model or event or lead else ""
+        matching = " that matches these options" if given.model or given.event or given.lead else ""
         warn(f"No forecast{matching} has a window that is open or yet to open.")
-    if output == Format.JSON:
-        rows = [row.model_dump(mode="json") for row in current_forecasts(today)]
-        print(json.dumps(rows, indent=2))
+    if output != Format.TABLE:
+        write([row.model_dump() for row in current_forecasts(today)], output)
         return
     for days in today.outlooks("disk"):
         for outlook in days:

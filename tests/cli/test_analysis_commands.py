@@ -52,6 +52,29 @@ def test_one_day_is_enough_to_run_and_none_is_refused(command, file):
         run(*command.split(), file, "--to", "2019-12-31")
 
 
+@pytest.mark.parametrize("command", [*COMMANDS, "verify", "status"])
+def test_csv_holds_the_rows_of_the_json(command, file, imported):
+    arguments = *command.split(), *(["--db", imported] if command == "status" else [file])
+    table = pl.read_csv(io.StringIO(run(*arguments, "--format", "csv")), infer_schema_length=None)
+    expected = rows(*arguments)
+    assert set(table["model"]) >= {"sound", f"'{ODD_NAME}"}  # text, and not a formula
+    if command == "curves":
+        points = table.filter(curve="thresholds")["pss"].to_list()
+        assert points == [point["pss"] for row in expected for point in row["thresholds"]]
+        return
+    for name, value in expected[0].items():
+        if isinstance(value, int | float):
+            assert table[name].to_list() == [row[name] for row in expected]
+        elif isinstance(value, dict):
+            assert table[f"{name}_hits"].to_list() == [row[name]["hits"] for row in expected]
+
+
+def test_several_files_are_read_as_one(file, tmp_path):
+    for at_, part in enumerate(pl.read_csv(file).partition_by("model")):
+        part.write_csv(tmp_path / f"{at_}.csv")
+    assert rows("verify", *tmp_path.iterdir()) == rows("verify", file)
+
+
 def test_a_misspelt_rival_is_not_passed_over(file):
     with pytest.raises(InputError, match="match for suond"):
         run("compare", file, "--model", ODD_NAME, "--model", "suond")
