@@ -1,9 +1,10 @@
 """Which alerts are sent. The monitor's own messages and Prometheus's rules both start from here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
+from typing import Self
 
 from monitor.sources.feeds import folder
 from monitor.status.fleet import Fleet, ModelStatus, is_stuck
@@ -79,6 +80,49 @@ def hides(cause: AlertKey, other: AlertKey) -> bool:
         *_EVERYWHERE.get(kind, ()),
         *(_SAME_SERIES.get(kind, ()) if same else ()),
     )
+
+
+def worst_first(key: AlertKey) -> tuple[int, str]:
+    return list(Kind).index(Kind(key.alert)), key.subject
+
+
+@dataclass(frozen=True)
+class News:
+    begun: Sequence[Alert]
+    ended: Sequence[AlertKey]
+    known: frozenset[AlertKey]  # the alerts that the receiver knows to be on, once it is told
+
+    @classmethod
+    def of(
+        cls,
+        told: Collection[AlertKey],
+        on: Sequence[Alert],
+        due: Collection[AlertKey],
+        causes: Collection[AlertKey] = (),
+    ) -> Self:
+        """`due` are the alerts that have lasted long enough, and `causes` may hide some."""
+        current = {alert.key for alert in on}
+        # A series that goes back and forth between drifting and unreliable is in one episode.
+        lasting = {
+            key
+            for key in told
+            if key in current
+            or (key.alert == Kind.DRIFTING and key._replace(alert=Kind.UNRELIABLE) in current)
+        }
+        hiding = {*lasting, *due, *causes}
+        new = (alert for alert in on if alert.key in due and alert.key not in lasting)
+        begun = [alert for alert in new if not any(hides(each, alert.key) for each in hiding)]
+        known = frozenset({*lasting, *(alert.key for alert in begun)})
+        over = set(told) - lasting
+        # Do not announce the end of an alert while the same model has a worse one.
+        ended = [
+            key
+            for key in over
+            if not any(each.model == key.model and hides(each, key) for each in over | known)
+        ]
+        return cls(
+            sorted(begun, key=lambda a: worst_first(a.key)), sorted(ended, key=worst_first), known
+        )
 
 
 def feed_subject(feed: FeedStatus) -> str:

@@ -1,12 +1,11 @@
 """The changes in the alerts that a receiver has not been sent, as a message for each model."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple, Self
+from typing import NamedTuple
 from urllib.parse import urlencode
 
-from monitor.notifications.alerts import Alert, Kind, hides
+from monitor.notifications.alerts import Alert, Kind, News, hides, worst_first
 from monitor.status.advice import remedy_for
 from monitor.status.series import Status
 from monitor.store.outbox import AlertKey, Message
@@ -70,63 +69,23 @@ _WORDS = {
 }
 
 
-@dataclass(frozen=True)
-class News:
-    begun: Sequence[Alert]
-    ended: Sequence[AlertKey]
-    known: frozenset[AlertKey]  # the alerts that the receiver knows to be on, once it is told
-
-    @classmethod
-    def of(
-        cls,
-        told: Collection[AlertKey],
-        on: Sequence[Alert],
-        due: Collection[AlertKey],
-        causes: Collection[AlertKey] = (),
-    ) -> Self:
-        """`due` are the alerts that have lasted long enough, and `causes` may hide some."""
-        current = {alert.key for alert in on}
-        # A series that goes back and forth between drifting and unreliable is in one episode.
-        lasting = {
-            key
-            for key in told
-            if key in current
-            or (key.alert == Kind.DRIFTING and key._replace(alert=Kind.UNRELIABLE) in current)
-        }
-        hiding = {*lasting, *due, *causes}
-        new = (alert for alert in on if alert.key in due and alert.key not in lasting)
-        begun = [alert for alert in new if not any(hides(each, alert.key) for each in hiding)]
-        known = frozenset({*lasting, *(alert.key for alert in begun)})
-        over = set(told) - lasting
-        # Do not announce the end of an alert while the same model has a worse one.
-        ended = [
-            key
-            for key in over
-            if not any(each.model == key.model and hides(each, key) for each in over | known)
+def messages_of(news: News, watched: Watched, page_url: str, now: datetime) -> Iterator[Message]:
+    """One for each model, and one for the feeds and the monitor."""
+    for model in sorted({alert.model for alert in news.begun} | {k.model for k in news.ended}):
+        begun = [alert for alert in news.begun if alert.model == model]
+        ended = [key for key in news.ended if key.model == model]
+        others = {key for key in news.known if key.model == model} - {a.key for a in begun}
+        still = [k for k in others if not any(hides(each, k) for each in news.known)]
+        paragraphs = [
+            *(_beginning(alert, page_url) for alert in begun[:_IN_FULL]),
+            _listed("Also new", [_headline(alert.key) for alert in begun[_IN_FULL:]]),
+            *(_ending(key, watched, page_url) for key in ended[:_IN_FULL]),
+            _listed("Also", [_end_headline(key, watched) for key in ended[_IN_FULL:]]),
+            _listed("Still on", [*map(_headline, sorted(still, key=worst_first))]),
+            f"Written by flare-monitor at {now:%Y-%m-%d %H:%M} UTC.",
         ]
-        return cls(sorted(begun, key=lambda a: _rank(a.key)), sorted(ended, key=_rank), known)
-
-    def messages(self, watched: Watched, page_url: str, now: datetime) -> Iterator[Message]:
-        """One for each model, and one for the feeds and the monitor."""
-        for model in sorted({alert.model for alert in self.begun} | {k.model for k in self.ended}):
-            begun = [alert for alert in self.begun if alert.model == model]
-            ended = [key for key in self.ended if key.model == model]
-            others = {key for key in self.known if key.model == model} - {a.key for a in begun}
-            still = [k for k in others if not any(hides(each, k) for each in self.known)]
-            paragraphs = [
-                *(_beginning(alert, page_url) for alert in begun[:_IN_FULL]),
-                _listed("Also new", [_headline(alert.key) for alert in begun[_IN_FULL:]]),
-                *(_ending(key, watched, page_url) for key in ended[:_IN_FULL]),
-                _listed("Also", [_end_headline(key, watched) for key in ended[_IN_FULL:]]),
-                _listed("Still on", [*map(_headline, sorted(still, key=_rank))]),
-                f"Written by flare-monitor at {now:%Y-%m-%d %H:%M} UTC.",
-            ]
-            title, tone = _title(begun, ended, watched)
-            yield Message(title, "\n\n".join(filter(None, paragraphs)), tone)
-
-
-def _rank(key: AlertKey) -> tuple[int, str]:
-    return list(Kind).index(Kind(key.alert)), key.subject
+        title, tone = _title(begun, ended, watched)
+        yield Message(title, "\n\n".join(filter(None, paragraphs)), tone)
 
 
 def _title(begun: Sequence[Alert], ended: Sequence[AlertKey], watched: Watched) -> tuple[str, str]:

@@ -29,6 +29,7 @@ class Receiver:
         )
 
         self.entry = entry
+        self.key = entry.digest  # its name in the database
         scheme, _, self._address = entry.url.get_secret_value().partition("://")
         self.name = f"notification {number} ({scheme})"
         asset = AppriseAsset(app_id="flare-monitor", app_desc="flare-monitor", async_mode=False)

@@ -14,12 +14,14 @@ from monitor.notifications.alerts import (
     WAITS,
     Alert,
     Kind,
+    News,
     alerts_now,
     feed_subject,
 )
-from monitor.notifications.messages import News, Watched
+from monitor.notifications.delivery import Delivery
+from monitor.notifications.messages import Watched, messages_of
 from monitor.notifications.reach import NO_RECEIVER, THROUGH_PROMETHEUS, Reach, reach_of
-from monitor.notifications.receivers import Receiver, beat, receivers_of
+from monitor.notifications.receivers import Receiver
 from monitor.service.state import ServiceState
 from monitor.settings import Settings
 from monitor.status.fleet import Fleet, fleet_now
@@ -27,10 +29,8 @@ from monitor.status.series import Status
 from monitor.store import outbox
 from monitor.store.database import Database, StoreError
 from monitor.store.feeds import FeedStatus
-from monitor.store.outbox import AlertKey, Message
+from monitor.store.outbox import AlertKey
 
-_FIRST_PAUSE, _LONGEST_PAUSE = timedelta(seconds=5), timedelta(minutes=1)  # after a failure
-_BETWEEN_BEATS = timedelta(minutes=1)
 _BETWEEN_SCRAPES = timedelta(minutes=10)  # at most, while Prometheus is watching
 # A longer wait between two runs means that the machine slept, or its clock jumped.
 _ASLEEP = timedelta(minutes=10)
@@ -48,13 +48,11 @@ class Notifier:
         self._database = database
         self._settings = settings
         self._clock = clock
-        self._receivers = receivers_of(settings.notifications)
+        self.delivery = Delivery(database, settings, clock)
         self._leads, self._ran_at = False, datetime.min
         self._own_faults, self._alerts = _Waits(), _Waits()
         # Faults of the monitor cannot go through the outbox: the database may be the fault.
         self._told_of_faults: dict[Receiver, frozenset[AlertKey]] = defaultdict(frozenset)
-        self._delivered: set[int] = set()  # sent, but not yet removed from the outbox
-        self._pauses: dict[str, tuple[datetime, timedelta]] = {}
         self._causes: dict[str, str | None] = {}
 
     def run(self, state: ServiceState, may_go_on: Callable[[], bool]) -> None:
@@ -70,17 +68,15 @@ class Notifier:
             self._alerts.due([], self._clock())
             return
         if not any(key.alert == Kind.CYCLE_FAILING for key in grave):
-            self._beat()
+            self.delivery.beat()
         if not state.alerts_held:
             with self._unless_busy("the outbox"):
                 self._queue_news(state, grave)
-        for receiver in self._receivers:
-            with self._unless_busy(f"the outbox of {receiver.name}"):
-                self._deliver(receiver, may_go_on)
+        self.delivery.send_stored(may_go_on)
 
     def reach(self, state: ServiceState) -> Reach:
         now = self._clock()
-        if not self._receivers:
+        if not self.delivery.receivers:
             return THROUGH_PROMETHEUS if now - self.scraped_at < _BETWEEN_SCRAPES else NO_RECEIVER
         models = fleet_now(state.snapshot, self._settings, now).models
         return reach_of(self._settings.notifications, models, state.outbox)
@@ -113,11 +109,13 @@ class Notifier:
             yield Alert(Kind.CYCLE_FAILING, MONITOR, explanation)
 
     def _report(self, faults: Sequence[Alert], due: set[AlertKey]) -> None:
-        for receiver in (each for each in self._receivers if each.entry.wants("")):
+        for receiver in (each for each in self.delivery.receivers if each.entry.wants("")):
             news = News.of(self._told_of_faults[receiver], faults, due)
-            messages = news.messages({MONITOR: None}, self.page_url, self._clock())
-            if all(self._send(receiver, message) for message in messages):
-                self._told_of_faults[receiver] = news.known
+            messages = messages_of(news, {MONITOR: None}, self.page_url, self._clock())
+            self.delivery.post_unstored(receiver, messages)
+            self._told_of_faults[receiver] = news.known
+        if self._leads:
+            self.delivery.send_unstored()
 
     def _queue_news(self, state: ServiceState, causes: set[AlertKey]) -> None:
         now = self._clock()
@@ -126,56 +124,18 @@ class Notifier:
         due = self._alerts.due(alerts, now)
         with self._database.read() as connection:
             announced = outbox.read_announced(connection)
-        for receiver in self._receivers:
-            name = receiver.entry.digest
+        for receiver in self.delivery.receivers:
+            name = receiver.key
             wanted = [alert for alert in alerts if receiver.entry.wants(alert.owner)]
             news = News.of(announced[name], wanted, due, causes)
             if news.known == announced[name]:
                 continue
             watched = _watched(receiver, fleet, state.feeds)
-            messages = list(news.messages(watched, self.page_url, now))
+            messages = list(messages_of(news, watched, self.page_url, now))
             with self._database.write(_WRITE_WAIT_SECONDS) as connection:
                 # Or another leader has sent it.
                 if outbox.read_announced(connection)[name] == announced[name]:
                     outbox.announce(connection, name, news.known, messages, now)
-
-    def _deliver(self, receiver: Receiver, may_go_on: Callable[[], bool]) -> None:
-        """In order, so that the end of an alert never arrives before its start."""
-        with self._database.read() as connection:
-            queue = outbox.read_waiting(connection, [receiver.entry.digest])
-        for waiting in queue:
-            if not may_go_on():
-                return
-            if waiting.id not in self._delivered and not self._send(receiver, waiting.message):
-                if not waiting.failed_at:
-                    with self._database.write(_WRITE_WAIT_SECONDS) as connection:
-                        outbox.mark_failed(connection, waiting, self._clock())
-                return
-            self._delivered.add(waiting.id)
-            with self._database.write(_WRITE_WAIT_SECONDS) as connection:
-                outbox.remove_delivered(connection, waiting)
-            self._delivered.remove(waiting.id)
-
-    def _send(self, receiver: Receiver, message: Message) -> bool:
-        if self._is_paused(receiver.name):
-            return False
-        _, pause = self._pauses.pop(receiver.name, (None, timedelta()))
-        if cause := receiver.send(message):
-            longer = min(max(2 * pause, _FIRST_PAUSE), _LONGEST_PAUSE)
-            self._pauses[receiver.name] = self._clock(), longer
-        else:
-            _log.info("sent a message", to=receiver.name, title=message.title)
-        self._log_failure(receiver.name, cause)
-        return not cause
-
-    def _beat(self) -> None:
-        if self._settings.heartbeat_url and not self._is_paused("heartbeat"):
-            self._pauses["heartbeat"] = self._clock(), _BETWEEN_BEATS
-            self._log_failure("heartbeat", beat(self._settings.heartbeat_url))
-
-    def _is_paused(self, name: str) -> bool:
-        since, pause = self._pauses.get(name, (datetime.min, timedelta()))
-        return timedelta() <= self._clock() - since < pause  # the clock may have been set back
 
     def _log_failure(self, name: str, cause: str | None) -> None:
         if cause and cause != self._causes.get(name):

@@ -77,6 +77,10 @@ def announce(
     if alerts:
         rows = [{"receiver": receiver, **key._asdict()} for key in alerts]
         connection.execute(announced.insert(), rows)
+    post(connection, receiver, messages, now)
+
+
+def post(connection: Connection, receiver: str, messages: Iterable[Message], now: datetime) -> None:
     for message in messages:
         values = {"receiver": receiver, "written_at": now, **message._asdict()}
         connection.execute(outbox.insert(), values)

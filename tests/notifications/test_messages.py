@@ -9,8 +9,7 @@ import polars as pl
 import pytest
 from fastapi.testclient import TestClient
 
-from monitor.notifications.alerts import Alert, Kind
-from monitor.notifications.messages import News
+from monitor.notifications.alerts import Alert, Kind, News
 from monitor.service import notifying
 from monitor.service.handling import record_mending
 from monitor.service.runtime import Service
