@@ -43,20 +43,21 @@ def acknowledge(
     db: inputs.DbOption = None,
     config: inputs.ConfigOption = None,
 ) -> None:
-    """Put a note on a model's alerts, to show that they have been seen. No verdict changes."""
+    """Put one note on a model's alerts, to show that they have been seen. No verdict changes."""
 
     wanted, day = inputs.selection([model], event, lead), on.date() if on else None
     with _writing(db, config) as (connection, settings):
         added = handling.acknowledge(
             connection, settings, wanted, day, text=note, author=author, now=utc_now()
         )
-    _print(added)
+    _print([added])
+    warn("The running service tells those who were sent these alerts.")
 
 
 @app.command()
 def mended(
     model: ModelOption,
-    on: Annotated[datetime, _on("The first day that the mended model forecast.")],
+    on: Annotated[datetime, _on("The first day that the mended model forecasts, up to tomorrow.")],
     note: NoteOption = "",
     author: AuthorOption = "",
     db: inputs.DbOption = None,
@@ -96,7 +97,8 @@ def notes(
         with opened(db, config, reading=True) as (database, _), database.read() as reading:
             found = [note for note in read_notes(reading) if not model or note.model in model]
     if output != Format.TABLE:
-        write([vars(n) | {"written_at": n.written_at.replace(tzinfo=UTC)} for n in found], output)
+        rows = [n.as_json() | {"written_at": n.written_at.replace(tzinfo=UTC)} for n in found]
+        write(rows, output)
     elif found:
         _print(found, "withdrew note" if withdraw else "note")
     else:
@@ -104,7 +106,7 @@ def notes(
 
 
 @contextmanager
-def _writing(db: str | None, config: Path | None) -> Iterator[tuple["Connection", "Settings"]]:
+def _writing(db: str | None, config: Path | None) -> Iterator[tuple[Connection, Settings]]:
     # Opened as for reading, so that a note makes no new database and applies no scoring settings.
     with (
         opened(db, config, reading=True) as (database, settings),
@@ -113,6 +115,6 @@ def _writing(db: str | None, config: Path | None) -> Iterator[tuple["Connection"
         yield connection, settings
 
 
-def _print(notes: Sequence["Note"], label: str = "note") -> None:
+def _print(notes: Sequence[Note], label: str = "note") -> None:
     for note in notes:
         print(f"{label} {note.id}, on {note.subject}. {note}")

@@ -13,13 +13,13 @@ from monitor.store.notes import delete_note, insert_note, read_notes
 from monitor.store.series import mark_changed, series_ids
 
 
-def add_notes(connection: Connection, notes: Sequence[Note]) -> list[Note]:
-    """The notes as stored. One that is there already is kept, so a request can be repeated."""
-    known, stored = read_notes(connection), []
-    for note in notes:
-        twins = (old for old in known if old == replace(note, id=old.id, written_at=old.written_at))
-        stored.append(next(twins, None) or insert_note(connection, note))
-    _follow(connection, [note for note in stored if note not in known])
+def add_note(connection: Connection, note: Note) -> Note:
+    """The note as stored. One that is there already is kept, so a request can be repeated."""
+    for old in read_notes(connection):
+        if old == replace(note, id=old.id, written_at=old.written_at):
+            return old
+    stored = insert_note(connection, note)
+    _follow(connection, [stored])
     return stored
 
 

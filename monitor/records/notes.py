@@ -1,8 +1,8 @@
 """What operators have written about a model: that they have seen an alert, or mended it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
-from typing import Literal
+from typing import Any, Literal, NamedTuple, Self
 from unicodedata import category
 
 from monitor.records.errors import InputError
@@ -11,19 +11,30 @@ from monitor.records.series import Selection, SeriesKey
 MAX_NOTE_LENGTH, MAX_AUTHOR_LENGTH = 2000, 100
 
 
+# A drifting series is always unreliable too, so the two are acknowledged as one.
+Fault = Literal["unreliable", "shifted", "stuck", "stale"]
+
+
+class Seen(NamedTuple):
+    """An alert that is acknowledged."""
+
+    key: SeriesKey
+    fault: Fault
+    day: date  # one of its days: a corrected record or another setting can move its start
+
+
 @dataclass(frozen=True, kw_only=True)
 class Note:
-    """An acknowledgement is of one series. A mending is of a whole model, and names no series."""
+    """An acknowledgement is of some of a model's alerts. A mending is of the whole model."""
 
     id: int = 0  # given when it is stored
     kind: Literal["acknowledged", "mended"]
     model: str
-    event: str | None = None
+    event: str | None = None  # these three are set where all its alerts share them
     lead: int | None = None
     scope: Literal["disk", "region"] | None = None
-    # The first day of the mended model, or a day of the episode that is acknowledged. The episode
-    # is not named by its start, which a corrected record or another setting can move.
-    day: date
+    day: date  # the first day of the mended model, or a day of what is acknowledged
+    alerts: tuple[Seen, ...] = ()  # with none, it acknowledges whatever its series had on `day`
     text: str
     author: str
     written_at: datetime
@@ -41,17 +52,32 @@ class Note:
                 raise InputError(f"{what} must be plain text, with no control characters")
 
     def is_about(self, key: SeriesKey) -> bool:
+        if self.alerts:
+            return any(each.key == key for each in self.alerts)
         return Selection([self.model], self.event, self.lead, self.scope)(key)
 
-    def acknowledges(self, start: date, end: date | None = None) -> bool:
-        """Whether the note is on its series' episode from `start` until the day before `end`."""
-        return self.kind == "acknowledged" and start <= self.day < (end or date.max)
+    def on_series(self, key: SeriesKey) -> Self:
+        """Without the alerts of other series."""
+        return replace(self, alerts=tuple(each for each in self.alerts if each.key == key))
+
+    def acknowledges(
+        self, start: date, end: date | None = None, fault: Fault = "unreliable"
+    ) -> bool:
+        """Whether the note is on a spell of that fault, from `start` until the day before `end`."""
+        days = [a.day for a in self.alerts if a.fault == fault] if self.alerts else [self.day]
+        return self.kind == "acknowledged" and any(start <= d < (end or date.max) for d in days)
 
     @property
     def subject(self) -> str:
         if self.event and self.lead and self.scope:
             return str(SeriesKey(self.model, self.event, self.lead, self.scope))
+        if series := {each.key for each in self.alerts}:
+            return f"{len(series)} series of {self.model}"
         return self.model
+
+    def as_json(self) -> dict[str, Any]:
+        alerts = [{**key._asdict(), "fault": fault, "day": day} for key, fault, day in self.alerts]
+        return vars(self) | {"alerts": alerts}
 
     def __str__(self) -> str:
         """As in "Acknowledged by Ana on 2024-03-02: the magnetograms are late"."""

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import polars as pl
 
 from monitor.records.days import Days
-from monitor.records.notes import Note
+from monitor.records.notes import Fault, Note
 from monitor.records.series import SeriesKey
 from monitor.records.wording import plural
 from monitor.report import page_budget
@@ -108,7 +108,9 @@ def _stuck(result: Result) -> Iterator[Spell]:
 def _spell(
     result: Result, standing: Standing, start: date, end: date | None, explanation: str
 ) -> Spell:
-    notes = [note for note in result.status.view.notes if note.acknowledges(start, end)]
+    faults: dict[Standing, Fault] = {Standing.SHIFTED: "shifted", Standing.STUCK: "stuck"}
+    fault = faults.get(standing, "unreliable")
+    notes = [note for note in result.status.view.notes if note.acknowledges(start, end, fault)]
     return Spell(result.key, standing, start, end, explanation, notes)
 
 

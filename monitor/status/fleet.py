@@ -13,7 +13,7 @@ from monitor.records.events import Event
 from monitor.records.series import CONSENSUS_NAMES, consensus_name
 from monitor.settings import ModelSettings, Settings
 from monitor.status.reading import Snapshot
-from monitor.status.series import HEADLINE_WINDOW, SILENT_AFTER, SeriesView, Status, status_on
+from monitor.status.series import SILENT_AFTER, SeriesView, Status, status_on
 from monitor.status.standing import STUCK_DAYS, Standing
 
 Group = Literal["alert", "warning", "unproven", "trusted", "ended"]
@@ -116,7 +116,7 @@ class Fleet:
 
 
 def fleet_now(snapshot: Snapshot, settings: Settings, now: datetime) -> Fleet:
-    regions = (view.as_of for view in snapshot.series if view.key.scope == "region" and view.as_of)
+    regions = (v.last_scored for v in snapshot.series if v.key.scope == "region" and v.last_scored)
     regions_seen = max(regions, default=None)
     own = {name for name, model in snapshot.models.items() if model.own}
     derived = consensus_name(snapshot.models)
@@ -194,10 +194,7 @@ def is_stuck(view: SeriesView) -> bool:
 
 def _has_stopped(view: SeriesView, now: datetime, patience: timedelta) -> bool:
     """Patience is for a daily series. A weekly one may miss as many forecasts."""
-    month, year = (
-        view.windows[name].counts.total_pairs + view.unscored[PENDING]
-        for name in ("30d", HEADLINE_WINDOW)
-    )
+    month, year = (pairs + view.unscored[PENDING] for pairs in view.recent_pairs)
     if view.key.scope != "disk" or (month < _REGULAR_MONTH and year < _REGULAR_YEAR):
         return False
     days_apart = max(1, round(1 / float(max(month / 30, year / 365))))

@@ -1,13 +1,11 @@
-"""What stands beside a series' sentence: its main figures, and the notes that still apply."""
+"""What stands beside a series' sentence: its main figures."""
 
 from typing import NamedTuple
 
-from monitor.records.notes import Note
 from monitor.records.wording import exact_percent, points
 from monitor.status.formats import percents
 from monitor.status.sentences import bias_figure
 from monitor.status.series import HEADLINE_WINDOW, SeriesView, Status
-from monitor.verification.alerts.days import YEAR
 from monitor.verification.alerts.drifting import THRESHOLD_CONFIDENCE
 from monitor.verification.alerts.trust import BIAS_CONFIDENCE
 
@@ -45,19 +43,6 @@ def best_threshold(view: SeriesView) -> Highlight | None:
         f"The confidence is {exact_percent(THRESHOLD_CONFIDENCE)}."
     )
     return Highlight("Best threshold, estimated", best, f"{low} to {high}", meaning)
-
-
-def current_notes(view: SeriesView) -> list[Note]:
-    """Those on an alert or a shift that is still on, and a mending of the past year."""
-    starts = [episode.start for episode in view.episodes if episode.end is None]
-    starts += [view.shift.since] if view.shift else []
-    lately = view.mended and (not view.as_of or (view.as_of - view.mended).days < YEAR)
-    return [
-        note
-        for note in view.notes
-        if any(map(note.acknowledges, starts))
-        or (note.kind == "mended" and note.day == view.mended and lately)
-    ]
 
 
 def remarks(status: Status) -> list[str]:

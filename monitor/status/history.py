@@ -85,6 +85,7 @@ class History:
             shift=Shift(*shifts.row(-1)) if len(shifts) else None,
             shift_spans=_spans(shifts),
             unscored=_summarised(_during(self.unscored, days)),
+            pair_days=pairs["date"].to_list() if rules.mended else (),
         )
         if verdict := view.verdict:  # advice is the same wherever the period begins
             advised = _during(self.pairs, advised_days(verdict, view.change))

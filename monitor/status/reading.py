@@ -24,7 +24,7 @@ from monitor.store import tables
 from monitor.store.forecasts import Model, read_models
 from monitor.store.notes import stored_notes
 from monitor.store.shifts import read_shift_spans
-from monitor.verification.alerts.days import Daily
+from monitor.verification.alerts.days import YEAR, Daily
 from monitor.verification.scores.counts import TICKS
 from monitor.verification.scores.histograms import split_histograms
 from monitor.verification.scores.references import CLIMATOLOGY_DAYS, known_lag
@@ -78,6 +78,13 @@ def _read_views(
     newest_shifts = stored.read_last_days(connection, tables.shifts, ever)
     shifts = {each: Shift(*rest) for each, *rest in newest_shifts.rows()}
     shift_spans = read_shift_spans(connection, shifts)
+    mended = {
+        each: Days(verdict.date - timedelta(YEAR), verdict.date)
+        for each, verdict in verdicts.items()
+        if rules_of(keys[each].model).mended
+    }
+    days = stored.read_days(connection, tables.pairs, mended, ["series_id", "date"])
+    pair_days = dict(days.group_by("series_id").agg("date").rows())
     views = {
         each: SeriesView.of(
             key,
@@ -90,6 +97,7 @@ def _read_views(
             shift=shifts.get(each),
             shift_spans=shift_spans[each],
             unscored=unscored[each],
+            pair_days=pair_days.get(each, ()),
         )
         for each, key in keys.items()
     }

@@ -87,6 +87,8 @@ class SeriesView:
     last_issued: datetime | None  # the newest issue time of a usable forecast
     first_late: datetime | None  # the first issue time of a late one
     change: Change | None  # the model's last known change
+    last_scored: date | None  # as `as_of`, but a mending does not undo it
+    recent_pairs: tuple[int, int]  # in the month and the year up to then, mended or not
     advised_pairs: Daily | None = None  # the pairs in `days_to_read`
     notes: tuple[Note, ...] = ()  # operators' notes on it and on its model, oldest first
 
@@ -104,8 +106,19 @@ class SeriesView:
         shift: Shift | None,
         shift_spans: Sequence[Days],
         unscored: Mapping[str, Unscored],
+        pair_days: Sequence[date],
     ) -> Self:
-        """`verdict` and `shift` are the newest, and `scored_issue` is of the verdict's day."""
+        """`verdict` and `shift` are the newest, and `scored_issue` is of the verdict's day.
+
+        `pair_days` has the day of each pair of the last year. Only a mended series needs it.
+        """
+        last_scored = verdict.date if verdict else None
+        month, year = (
+            sum((last_scored - day).days < days for day in pair_days)
+            if rules.mended and last_scored
+            else histograms[days].counts.total_pairs
+            for days in (30, 365)
+        )
         usable = [each for reason, each in unscored.items() if reason not in (LATE, MISDATED)]
         issues = [(each.last_day, each.last_issued) for each in usable]
         compared = [
@@ -137,6 +150,8 @@ class SeriesView:
             max((issued or _end_of(key, day) for day, issued in issues), default=None),
             unscored[LATE].first_issued if LATE in unscored else None,
             change,
+            last_scored,
+            (month, year),
         )
 
     @property

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
 import polars as pl
@@ -64,6 +64,16 @@ def count_records(connection: Connection, spans: Spans) -> Counter[str]:
         query = select(table.c.model, func.count()).where(where).group_by(table.c.model)
         counts.update(dict(connection.execute(query).all()))
     return counts
+
+
+def first_day(connection: Connection, model: str) -> date | None:
+    """The first day that the model has a forecast or a pair for."""
+    forecasts, given = tables.forecasts.c, tables.given_pairs.c
+    opens = connection.scalar(
+        select(func.min(forecasts.valid_from)).where(forecasts.model == model)
+    )
+    day = connection.scalar(select(func.min(given.date)).where(given.model == model))
+    return min(filter(None, (opens and opens.date(), day)), default=None)
 
 
 def newest_windows(

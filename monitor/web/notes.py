@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from monitor.engine.notes import withdraw_notes
 from monitor.records.batches import Record
 from monitor.records.errors import InputError
+from monitor.records.notes import Fault
 from monitor.records.series import Selection
 from monitor.service import handling
 from monitor.service.runtime import Service
@@ -34,9 +35,18 @@ class Acknowledgement(Record):
 
 class Mending(Record):
     model: str
-    on: date = Field(description="The first day that the mended model forecast.")
+    on: date = Field(description="The first day that the mended model forecasts.")
     note: str = ""
     author: str = ""
+
+
+class AcknowledgedAlert(BaseModel):
+    model: str
+    event: str
+    lead: int
+    scope: Literal["disk", "region"]
+    fault: Fault
+    day: date
 
 
 class StoredNote(BaseModel):
@@ -47,6 +57,7 @@ class StoredNote(BaseModel):
     lead: int | None
     scope: Literal["disk", "region"] | None
     day: date = Field(description="The mended date, or a day of the acknowledged episode.")
+    alerts: list[AcknowledgedAlert]
     text: str
     author: str
     written_at: Utc
@@ -67,12 +78,12 @@ def notes_router(service: Service) -> APIRouter:
         """Every acknowledgement and mended date, oldest first."""
         with _refusing(), service.database.read() as connection:
             found = read_notes(connection)
-        return [StoredNote(**vars(note)) for note in found if not model or note.model in model]
+        return [StoredNote(**note.as_json()) for note in found if not model or note.model in model]
 
     @router.post("/acknowledged", dependencies=with_token)
     def acknowledge(sent: Acknowledgement) -> list[StoredNote]:
-        """Put a note on each of a model's series that has an alert. No verdict changes, and
-        sending the same again adds nothing."""
+        """Put one note on a model's alerts, and tell those who were sent them. No verdict
+        changes, and sending the same again adds nothing."""
         with writing() as connection:
             added = handling.acknowledge(
                 connection,
@@ -83,24 +94,24 @@ def notes_router(service: Service) -> APIRouter:
                 author=sent.author,
                 now=service.clock(),
             )
-        return [StoredNote(**vars(note)) for note in added]
+        return [StoredNote(**added.as_json())]
 
     @router.post("/mended", dependencies=with_token)
     def record_mending(sent: Mending) -> StoredNote:
-        """Judge a model afresh from a day, which cannot be in the future."""
+        """Judge a model afresh from a day, which is tomorrow at the latest."""
         now = service.clock()
         with writing() as connection:
             added = handling.record_mending(
                 connection, sent.model, sent.on, text=sent.note, author=sent.author, now=now
             )
-        return StoredNote(**vars(added))
+        return StoredNote(**added.as_json())
 
     @router.delete("/{number}", dependencies=with_token)
     def withdraw_note(number: int) -> StoredNote:
         """Take a note back by its `id`. Without its mended date, a model is judged as before."""
         with writing(refusal=404) as connection:
             (withdrawn,) = withdraw_notes(connection, [number])
-        return StoredNote(**vars(withdrawn))
+        return StoredNote(**withdrawn.as_json())
 
     return router
 

@@ -13,6 +13,7 @@ from monitor.records.series import SeriesKey
 from monitor.report.flare_table import in_percent, is_yes
 from monitor.status import glossary, highlights
 from monitor.status.model_explanation import explain_model
+from monitor.status.notes import current_notes
 from monitor.today import words as today_words
 from monitor.web.detail import says_yes_or_no
 from monitor.web.plot import Plot
@@ -60,7 +61,7 @@ _templates.filters |= {
         *(wording.percent, wording.points, wording.number, wording.plural, wording.ago),
         *(wording.exact_percent, query, anchor, alert_spans, explain_model, says_yes_or_no),
         *(highlights.highlights, highlights.bias, highlights.best_threshold),
-        *(highlights.current_notes, highlights.remarks),
+        *(current_notes, highlights.remarks),
     )
 }
 _templates.globals |= {"glossary": glossary}

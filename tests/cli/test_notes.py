@@ -1,16 +1,22 @@
 """Acknowledging an alert and recording a repair, from the command line."""
 
 import json
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 
 import polars as pl
 import pytest
 
 from monitor.records.days import Days, utc_now
+from monitor.records.series import Selection
+from monitor.service.handling import acknowledge, record_mending
+from monitor.settings import Settings
+from monitor.status.notes import current_notes
 from monitor.status.reading import read_histories, take_snapshot
 from tests.building import (
     configure,
     given,
+    models_at,
+    pairs_frame,
     recount_differences,
     simulated_pairs,
     snapshot_of,
@@ -111,6 +117,7 @@ def test_a_mistake_is_named_and_stores_nothing(run):
     later = utc_now().date() + timedelta(2)
     for words, cause in (
         (("mended", "--model", "m", "--on", later), "is in the future"),
+        (("mended", "--model", "m", "--on", "2019-12-31"), "which begins on 2020-01-01"),
         (("mended", "--model", "M", "--on", REPAIR), "no model 'M'"),
         (("acknowledge", "--model", "other", "--note", "Seen"), "no series matches"),
         (("acknowledge", "--model", "m", "--event", "C1+", "--note", "Seen"), "has an alert now"),
@@ -121,3 +128,81 @@ def test_a_mistake_is_named_and_stores_nothing(run):
     ):
         assert cause in run(*words, expect=1).stderr
     assert run("notes", "--format", "json").stdout == "[]\n"
+
+
+def on_day(number):
+    return datetime.combine(FIRST + timedelta(number), time(12))
+
+
+def seen(database, number):
+    with database.write() as connection:
+        written = {"text": "Seen", "author": "", "now": on_day(number)}
+        return acknowledge(connection, Settings(), Selection(["m"]), None, **written)
+
+
+def mend(database, day, now):
+    with database.write() as connection:
+        record_mending(connection, "m", on_day(day).date(), text="", author="", now=on_day(now))
+
+
+def noted(database):
+    return {event for event, view in views(database).items() if current_notes(view)}
+
+
+def test_an_earlier_mended_date_is_refused_until_the_later_one_is_withdrawn(run, sqlite_database):
+    run("mended", "--model", "m", "--on", REPAIR)
+    earlier = ("mended", "--model", "m", "--on", "2020-06-01")
+    refusal = run(*earlier, expect=1).stderr
+    assert f"a later day, {REPAIR}" in refusal
+    assert "notes --withdraw 1`" in refusal
+    run("notes", "--withdraw", 1)
+    run(*earlier)
+    assert views(sqlite_database)["M1+"].mended == date(2020, 6, 1)
+
+
+def test_a_fix_made_today_is_dated_tomorrow(sqlite_database):
+    store(sqlite_database, given(FAULTY[:299]))
+    mend(sqlite_database, 300, now=299)
+    store(sqlite_database, given(FAULTY[299:]))
+    view = views(sqlite_database)["M1+"]
+    assert (view.unreliable, view.windows["all"].counts.total_pairs) == (False, 3)
+    assert recount_differences(sqlite_database) == []
+
+
+@pytest.mark.parametrize("day", [97, 110])
+def test_a_mending_leaves_a_series_that_has_stopped_overdue(sqlite_database, day):
+    both = [simulated_pairs(0, 100), simulated_pairs(0, 110, event="C1+")]
+    store(sqlite_database, given(pl.concat(both)))
+    mend(sqlite_database, day, now=110)
+    entries = models_at(sqlite_database, on_day(110))["m"].entries
+    assert [each.view.key.event for each in entries if each.stopped] == ["M1+"]
+
+
+def test_one_note_covers_a_stale_model_until_a_forecast_arrives(sqlite_database):
+    both = [simulated_pairs(0, 100), simulated_pairs(0, 100, event="C1+")]
+    store(sqlite_database, given(pl.concat(both)))
+    note = seen(sqlite_database, 110)
+    assert (note.id, note.subject, note.event, note.lead) == (1, "2 series of m", None, 1)
+    assert noted(sqlite_database) == {"C1+", "M1+"}
+    store(sqlite_database, given(simulated_pairs(0, 109)[100:]))
+    assert noted(sqlite_database) == {"C1+"}
+
+
+def test_a_note_on_a_stale_model_is_not_on_a_drift_that_is_found_later(sqlite_database):
+    store(sqlite_database, given(FAULTY[:200]))
+    note = seen(sqlite_database, 280)
+    store(sqlite_database, given(FAULTY[200:280]))
+    view = views(sqlite_database)["M1+"]
+    assert view.since < note.day
+    assert not note.acknowledges(view.since)
+    assert current_notes(view) == []
+
+
+def test_a_note_on_a_stuck_series_shows_for_that_run_alone(sqlite_database):
+    frozen = pairs_frame([0.2] * 40 + [0.3] + [0.2] * 30, [day % 5 == 0 for day in range(71)])
+    store(sqlite_database, given(frozen[:25]))
+    assert [each.fault for each in seen(sqlite_database, 25).alerts] == ["stuck"]
+    store(sqlite_database, given(frozen[25:40]))
+    assert noted(sqlite_database) == {"M1+"}
+    store(sqlite_database, given(frozen[40:]))
+    assert noted(sqlite_database) == set()

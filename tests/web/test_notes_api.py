@@ -46,7 +46,7 @@ def test_a_refusal_names_its_cause_and_stores_nothing(service):
     for method, path, body in WRITES:
         assert client.request(method, path, json=body).status_code == 401
     for kind, body, cause in (
-        ("mended", {"model": "m", "on": "2020-10-31"}, "is in the future"),
+        ("mended", {"model": "m", "on": "2020-11-01"}, "is in the future"),
         ("acknowledged", {"model": "m", "note": "Seen", "event": "Q"}, "Q"),
         ("acknowledged", {"model": "m", "note": "a\0"}, "control characters"),
         ("acknowledged", {"model": "m", "note": "Seen", "evnt": "M1+"}, "evnt"),

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from monitor.engine.derivation import prepare
-from monitor.engine.notes import add_notes
+from monitor.engine.notes import add_note
 from monitor.records.days import Days
 from monitor.records.notes import Note
 from monitor.store.database import Database
@@ -62,7 +62,8 @@ def fullest_summary(tmp_path_factory):
         prepare(database, None)
         store(database, given(pl.concat(frames)), listing(at(0), at(60), *flares))
         with database.write() as connection:
-            add_notes(connection, notes)
+            for note in notes:
+                add_note(connection, note)
     return written(folder, "--db", url, "--summary", "--from", "2024-03-11")
 
 
