@@ -1,12 +1,14 @@
 """Simulated models for the demo. Every name says that it is simulated.
 
-Most of them forecast one simulated Sun. Their record is the same each time, and ends today.
+Most of them forecast one simulated Sun. Their record up to today is the same each time, and goes
+on for as long as the demo runs.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
 from tempfile import TemporaryDirectory
+from threading import Event, Thread
 from typing import NamedTuple
 
 import numpy as np
@@ -19,13 +21,14 @@ from monitor.records.batches import FLARES, FORECASTS, PAIRS, TABLE_SOURCE, Batc
 from monitor.records.events import LETTER_FLUX, NO_REGION
 from monitor.settings.scoring import Scoring
 from monitor.store.database import Database
-from monitor.verification.scores.counts import Floats
+from monitor.verification.scores.counts import Floats, Ints
 from monitor.verification.scores.simulation import KUBO_CASES
 
 _SUN_SEED = 52  # which gives today some flares
 _KUBO_SEED = 2019
 _DAYS = 450  # of the Sun's history before today
 _KUBO_DAYS = 4 * 365
+_ISSUE_SECONDS = 60  # how often a running demo stores what has come due
 # Each case has flares of its own. Under one event they would be taken for each other's peers.
 _KUBO_EVENTS = {1: "M2+", 2: "M3+", 3: "M4+"}
 
@@ -45,7 +48,7 @@ class _Model(NamedTuple):
     days: int = _DAYS
     odds_factor: float = 1
     faulty_days: int = 0
-    issued_today: bool = True
+    issuing: bool = True  # or else yesterday's forecast was its last
     regions: bool = False
 
 
@@ -56,41 +59,92 @@ _MODELS = (
     _Model("went-wrong", "CMX", 3, 0.25, time(21), odds_factor=9, faulty_days=240),
     _Model("shifted", "CM", 1, 0.2, time(23, 45), odds_factor=0.2, faulty_days=9),
     _Model("newcomer", "MX", 1, 0.3, time(22, 30), days=45),
-    _Model("overdue", "M", 1, 0.25, time(23), issued_today=False),
+    _Model("overdue", "M", 1, 0.25, time(23), issuing=False),
 )
 
 
+class Simulation:
+    """Records that are drawn a day ahead of the clock, and handed out as they come due."""
+
+    def __init__(self, today: date) -> None:
+        self._first = today - timedelta(_DAYS)
+        self._handed_out = datetime.combine(today - timedelta(_KUBO_DAYS), time())
+        rng = np.random.default_rng(_KUBO_SEED)
+        self._pairs = [_kubo_pairs(case, rng, today, _KUBO_DAYS) for case in KUBO_CASES]
+        self._rng = np.random.default_rng(_SUN_SEED)
+        self._activity = _activity(self._rng)
+        self._flares: list[pl.DataFrame] = []
+        self._forecasts: list[pl.DataFrame] = []
+        self._draw(np.arange(_DAYS + 1))
+
+    def news(self, now: datetime) -> Batch:
+        """What has been issued and observed since the last call."""
+        while len(self._activity) <= (now.date() - self._first).days + 1:
+            self._add_a_day()
+        since, self._handed_out = self._handed_out, now
+
+        def due(frames: list[pl.DataFrame], schema: pl.Schema, known: pl.Expr) -> pl.DataFrame:
+            drawn = pl.concat([schema.to_frame(), *frames], how="diagonal_relaxed")
+            frames[:] = [drawn.filter(known >= now)]
+            return drawn.filter(known < now)
+
+        start = max(since, datetime.combine(self._first, time()))
+        covered = Coverage(start=start, end=now, floor=LETTER_FLUX["C"], names_regions=True)
+        day_end = pl.col("date").cast(pl.Datetime("us")) + timedelta(1)
+        return Batch(
+            TABLE_SOURCE,
+            forecasts=due(self._forecasts, FORECASTS, pl.col("issued_at")),
+            pairs=due(self._pairs, PAIRS, day_end),
+            listings=(Listing(covered, due(self._flares, FLARES, pl.col("start"))),),
+        )
+
+    def _add_a_day(self) -> None:
+        day = len(self._activity)
+        level = _MEMORY * self._activity[-1] + self._rng.normal(0, _SURPRISE)
+        self._activity = np.append(self._activity, level)
+        self._draw(np.array([day]))
+        after = self._first + timedelta(day)
+        self._pairs += [_kubo_pairs(case, self._rng, after, 1) for case in KUBO_CASES]
+
+    def _draw(self, days: Ints) -> None:
+        self._flares.append(_flares(self._activity, days, self._rng, self._first))
+        for model in _MODELS:
+            own = days[(days >= _DAYS - model.days) & (model.issuing | (days < _DAYS))]
+            self._forecasts += _forecasts(model, self._activity, own, self._rng, self._first)
+
+
 @contextmanager
-def demo_database(now: datetime) -> Iterator[Database]:
-    """A database of the simulated records, which is deleted afterwards."""
+def demo_database(now: datetime, clock: Callable[[], datetime] | None = None) -> Iterator[Database]:
+    """A database of the simulated records, which is deleted afterwards.
+
+    With a `clock`, the records go on arriving.
+    """
+    simulation, ended = Simulation(now.date()), Event()
+
+    def store_news(moment: datetime) -> None:
+        with database.write() as connection:
+            ingest(connection, [simulation.news(moment)], moment)
+
+    def keep_issuing(last: datetime) -> None:
+        while clock and not ended.wait(_ISSUE_SECONDS):
+            if (moment := clock()) > last:  # a clock may be set back
+                store_news(last := moment)
+
     with TemporaryDirectory() as folder, Database(f"sqlite:///{folder}/demo.db") as database:
         prepare(database, Scoring())
-        with database.write() as connection:
-            ingest(connection, [_simulated_batch(now)], now)
-        yield database
+        store_news(now)
+        issuer = Thread(target=keep_issuing, args=[now], daemon=True)
+        issuer.start()
+        try:
+            yield database
+        finally:
+            ended.set()
+            issuer.join()
 
 
-def _simulated_batch(now: datetime) -> Batch:
-    rng = np.random.default_rng(_KUBO_SEED)
-    cases = pl.concat(_kubo_pairs(case, rng, now.date()) for case in KUBO_CASES)
-    rng, first = np.random.default_rng(_SUN_SEED), now.date() - timedelta(_DAYS)
-    activity = _activity(rng)
-    flares = _flares(activity, rng, first)
-    covered = Coverage(
-        start=datetime.combine(first, time()), end=now, floor=LETTER_FLUX["C"], names_regions=True
-    )
-    forecasts = [frame for model in _MODELS for frame in _forecasts(model, activity, rng, first)]
-    return Batch(
-        TABLE_SOURCE,
-        forecasts=pl.concat([FORECASTS.to_frame(), *forecasts], how="diagonal_relaxed"),
-        pairs=pl.concat([PAIRS.to_frame(), cases], how="diagonal_relaxed"),
-        listings=(Listing(covered, flares.filter(pl.col("start") < now)),),
-    )
-
-
-def _kubo_pairs(case: int, rng: np.random.Generator, today: date) -> pl.DataFrame:
-    probabilities, outcomes = KUBO_CASES[case].sample(rng, _KUBO_DAYS)
-    days = pl.date_range(today - timedelta(_KUBO_DAYS), today, closed="left", eager=True)
+def _kubo_pairs(case: int, rng: np.random.Generator, after: date, length: int) -> pl.DataFrame:
+    probabilities, outcomes = KUBO_CASES[case].sample(rng, length)
+    days = pl.date_range(after - timedelta(length), after, closed="left", eager=True)
     rows = pl.DataFrame({"date": days, "probability": probabilities.round(2), "outcome": outcomes})
     return rows.with_columns(
         model=pl.lit(f"simulated-kubo-{case}"),
@@ -110,19 +164,18 @@ def _activity(rng: np.random.Generator) -> Floats:
     return activity
 
 
-def _flares(activity: Floats, rng: np.random.Generator, first: date) -> pl.DataFrame:
-    days = np.arange(len(activity)).repeat(rng.poisson(_USUAL_FLARES * np.exp(activity)))
+def _flares(activity: Floats, days: Ints, rng: np.random.Generator, first: date) -> pl.DataFrame:
+    days = days.repeat(rng.poisson(_USUAL_FLARES * np.exp(activity[days])))
     minutes = np.sort(days * 1440 + rng.integers(0, 1440, len(days)))
     sizes = np.minimum(1 + rng.pareto(_STEEPNESS, len(days)), 2_000)  # in units of C1
     step = 10 ** np.floor(np.log10(sizes)) / 10  # a class has one decimal
-    flares = pl.DataFrame(
+    return pl.DataFrame(
         {
             "start": np.datetime64(first, "us") + minutes.astype("timedelta64[m]"),
             "flux": np.rint(sizes // step * step * LETTER_FLUX["C"]).astype(np.int64),
             "region": rng.choice(list(_REGION_SHARES), len(days), p=list(_REGION_SHARES.values())),
         }
     )
-    return pl.concat([FLARES.to_frame(), flares], how="diagonal_relaxed")
 
 
 def _chance(activity: Floats, letter: str, lead: int, share: float) -> Floats:
@@ -136,9 +189,8 @@ def _chance(activity: Floats, letter: str, lead: int, share: float) -> Floats:
 
 
 def _forecasts(
-    model: _Model, activity: Floats, rng: np.random.Generator, first: date
+    model: _Model, activity: Floats, days: Ints, rng: np.random.Generator, first: date
 ) -> Iterator[pl.DataFrame]:
-    days = np.arange(_DAYS - model.days, _DAYS + model.issued_today)
     fault = np.log(model.odds_factor) * (days > _DAYS - model.faulty_days)
     error = rng.normal(0, model.noise, len(days)) + fault
     midnights = pl.Series(np.datetime64(first, "us") + days.astype("timedelta64[D]"))

@@ -1,11 +1,13 @@
 """The demo shows every part of the product, on any day and at any hour."""
 
-from datetime import datetime
+import time
+from datetime import datetime, timedelta
 
 import pytest
 
 from monitor.demo import demo_database
 from monitor.status.fleet import fleet_now
+from tests.building import recount_differences
 from tests.web.site import site, text_of
 
 NOW = datetime(2027, 3, 9, 0, 1)
@@ -55,3 +57,19 @@ def test_everything_is_shown_as_simulated(demo):
     assert [model.name for model in fleet.models if not model.simulated] == ["consensus"]
     assert "consensus (simulated)" in text_of(demo.get("/").text)
     assert "Simulated data" in text_of(demo.get("/regions").text)
+
+
+@pytest.mark.slow
+def test_it_goes_on_issuing_and_flaring_after_midnight(monkeypatch):
+    monkeypatch.setattr("monitor.demo._ISSUE_SECONDS", 0.01)
+    later, asked = NOW + timedelta(days=5, hours=9), []
+    with demo_database(NOW, lambda: asked.append(1) or later) as database:
+        while len(asked) < 2:
+            time.sleep(0.05)
+        client = site(database, now=later)
+        rows = client.get("/api/today?model=simulated-forecaster&lead=1").json()
+        assert {row["valid_from"] for row in rows} == {"2027-03-14T00:00:00Z"}
+        fleet = client.get("/api/fleet?lead=1&scope=disk").json()
+        behind = {row["model"] for row in fleet if row["as_of"] != "2027-03-13"}
+        assert behind == {"simulated-overdue"}
+        assert recount_differences(database) == []

@@ -53,6 +53,6 @@ def demo(host: HostOption = DEFAULT_HOST, port: PortOption = DEFAULT_PORT) -> No
     """Serve simulated models. It needs no network and keeps nothing."""
 
     print("These models, their consensus and their flares are simulated.", flush=True)
-    with demo_database(utc_now()) as database:
+    with demo_database(utc_now(), utc_now) as database:
         # Not read from the environment: nothing of a real installation belongs in the demo.
         serve(Service(database, Settings.model_construct(), offline=True), host, port)
