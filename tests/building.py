@@ -25,7 +25,7 @@ from monitor.records.batches import (
 from monitor.records.events import class_flux
 from monitor.settings import Settings
 from monitor.settings.scoring import Scoring
-from monitor.status.fleet import fleet_now
+from monitor.status.fleet import fleet_at
 from monitor.status.reading import read_histories, take_snapshot
 from monitor.store.series import read_histograms, read_series
 
@@ -111,7 +111,7 @@ def snapshot_of(database):
 
 
 def models_at(database, now, **settings):
-    fleet = fleet_now(snapshot_of(database), Settings(**settings), now)
+    fleet = fleet_at(snapshot_of(database), Settings(**settings), now)
     return {model.name: model for model in fleet.models}
 
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from monitor.demo import demo_database
-from monitor.status.fleet import fleet_now
+from monitor.status.fleet import fleet_at
 from tests.building import recount_differences
 from tests.web.site import site, text_of
 
@@ -52,7 +52,7 @@ def test_today_is_full_and_kubos_cases_are_in_no_consensus(demo):
 
 
 def test_everything_is_shown_as_simulated(demo):
-    fleet = fleet_now(demo.service.state.snapshot, demo.service.settings, NOW)
+    fleet = fleet_at(demo.service.state.snapshot, demo.service.settings, NOW)
     assert fleet.simulated == fleet.models
     assert [model.name for model in fleet.models if not model.simulated] == ["consensus"]
     assert "consensus (simulated)" in text_of(demo.get("/").text)

@@ -12,7 +12,7 @@ from monitor.status.advice import diagnosis_rows
 from monitor.status.corrections import recalibration_row
 from monitor.status.history import review
 from monitor.status.json import series_json
-from monitor.status.series import SeriesView, last_status, worst_first
+from monitor.status.series import SeriesView, status_of, worst_first
 
 
 def verify(
@@ -78,7 +78,7 @@ def verify(
         (2, 1, 0.25)
     """
     views = _views(dated_pairs(pairs), tolerance, confidence)
-    return _frame(row for view in views for row in series_json(last_status(view), confidence))
+    return _frame(row for view in views for row in series_json(status_of(view), confidence))
 
 
 def diagnose(pairs: Frame, *, tolerance: float = TOLERANCE) -> pl.DataFrame:

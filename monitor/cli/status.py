@@ -18,12 +18,13 @@ from monitor.records.errors import InputError
 from monitor.records.spreadsheet import write_csv
 from monitor.records.wording import exact_percent
 from monitor.status.advice import remedy_for
-from monitor.status.fleet import fleet_now, fleet_on
+from monitor.status.fleet import fleet_at
 from monitor.status.json import series_json
-from monitor.status.reading import read_histories, take_snapshot
+from monitor.status.reading import read_histories, snapshot_of, take_snapshot
 from monitor.status.sentences import bias_figure
-from monitor.status.series import HEADLINE_WINDOW, Episode, SeriesView, Status, Window, last_status
+from monitor.status.series import HEADLINE_WINDOW, Episode, SeriesView, Status, Window, status_of
 from monitor.status.standing import Standing
+from monitor.store.forecasts import read_models
 from monitor.store.series import read_series
 from monitor.verification.alerts.trust import BIAS_CONFIDENCE
 from monitor.verification.alerts.verdict import Verdict
@@ -67,10 +68,12 @@ def status(
         if given.first or given.last:
             histories = (h for h in read_histories(connection, wanted) if h.touches(days))
             views = [history.view(settings.confidence, days) for history in histories]
-            fleet = fleet_on(views, settings, min(days.last, now.date()))
+            fleet = fleet_at(
+                snapshot_of(views, read_models(connection)), settings, min(days.times[1], now)
+            )
         else:
             snapshot = take_snapshot(connection, settings.confidence, wanted=wanted)
-            fleet = fleet_now(snapshot, settings, now)
+            fleet = fleet_at(snapshot, settings, now)
         if not fleet.entries and read_series(connection):
             warn("No series matches these options; `status` alone lists them all.")
         elif not fleet.entries:
@@ -108,7 +111,7 @@ def verify(
             if timeline:  # opened only now, so that a refused file leaves the last one in place
                 out = out or stack.enter_context(timeline.open("w", encoding="utf-8", newline=""))
                 write_csv(history.plain_timeline(days), out, header=not statuses)
-            statuses.append(last_status(history.view(confidence, days)))
+            statuses.append(status_of(history.view(confidence, days)))
     if not statuses:
         raise InputError(f"no pairs in {', '.join(map(str, given.files))} match")
     _show(sorted(statuses, key=lambda each: each.rank), output, window or "all", curves, confidence)

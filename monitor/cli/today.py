@@ -9,7 +9,7 @@ from monitor.cli.database import opened
 from monitor.cli.output import Format, console, print_table, warn, write
 from monitor.records.days import utc_now
 from monitor.records.wording import percent
-from monitor.status.fleet import fleet_now
+from monitor.status.fleet import fleet_at
 from monitor.status.reading import take_snapshot
 from monitor.today import words
 from monitor.today.issued import read_corrections, read_issued
@@ -36,7 +36,7 @@ def show_today(
         snapshot = take_snapshot(connection, settings.confidence, wanted=wanted)
         issued = read_issued(connection, snapshot, now.date())
         corrections = read_corrections(connection, issued, {})
-    today = Today(issued, corrections, fleet_now(snapshot, settings, now).entries, now)
+    today = Today(issued, corrections, fleet_at(snapshot, settings, now).entries, now)
     if not today.lines:
         matching = " that matches these options" if given.model or given.event or given.lead else ""
         warn(f"No forecast{matching} has a window that is open or yet to open.")

@@ -11,7 +11,7 @@ from monitor.metrics.today import today_metrics
 from monitor.notifications.alerts import Alert, alerts_now
 from monitor.service.state import ServiceState
 from monitor.settings import Settings
-from monitor.status.fleet import ModelStatus, fleet_now
+from monitor.status.fleet import ModelStatus, fleet_at
 from monitor.status.standing import Standing
 from monitor.store.feeds import FeedStatus
 
@@ -30,7 +30,7 @@ STANDING_CODES = {
 
 
 def operation_metrics(state: ServiceState, settings: Settings, now: datetime) -> Iterator[Metric]:
-    fleet = fleet_now(state.snapshot, settings, now)
+    fleet = fleet_at(state.snapshot, settings, now)
     yield from _notifying(fleet.models)
     yield gauge(
         "flare_alert",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from prometheus_client import Metric
 
 from monitor.metrics.families import Labels, gauge, seconds, series_labels
+from monitor.status.figures import FIGURES
 from monitor.status.series import HEADLINE_WINDOW, SeriesView
 from monitor.status.standing import Standing, state_of
 from monitor.verification.alerts.verdict import Verdict
@@ -90,39 +91,7 @@ TRUSTED = Described(
     "1 while its record rules out a gross fault, is current, and has no alert or warning.",
 )
 
-# By the field of Figures.
-FIGURE_METRICS = {
-    "pairs": Described("flare_pairs", "Scored forecasts."),
-    "events": Described("flare_events", "Scored forecasts that a flare followed."),
-    "base_rate": Described("flare_base_rate", "Events over pairs."),
-    "mean_probability": Described("flare_mean_probability", "The mean probability issued."),
-    "threshold_low": Described("flare_best_threshold_low", "PSS is greatest above this."),
-    "threshold_high": Described("flare_best_threshold_high", "PSS is greatest up to this."),
-    "gap": Described("flare_pss_gap", "The best threshold less the base rate."),
-    "gap_noise_low": Described(
-        "flare_pss_gap_noise_low", "The low end of where a reliable model's gap would fall."
-    ),
-    "gap_noise_high": Described(
-        "flare_pss_gap_noise_high", "The high end of where a reliable model's gap would fall."
-    ),
-    "pss_max": Described("flare_pss_max", "The Peirce skill score at the best threshold."),
-    "pss_at_base_rate": Described(
-        "flare_pss_at_base_rate", "The Peirce skill score with the base rate as threshold."
-    ),
-    "brier": Described("flare_brier", "The Brier score, which is MCB - DSC + UNC."),
-    "mcb": Described("flare_brier_miscalibration", "MCB: what recalibration would save."),
-    "dsc": Described("flare_brier_discrimination", "DSC: the gain over the base rate."),
-    "unc": Described("flare_brier_uncertainty", "UNC: the base rate's own Brier score."),
-    "auc": Described("flare_auc", "The area under the ROC curve."),
-    "skill_climatology": Described(
-        "flare_skill_climatology", "Brier skill against the trailing climatology."
-    ),
-    "skill_persistence": Described("flare_skill_persistence", "Brier skill against persistence."),
-    "spread": Described("flare_spread", "The mean spread of the forecasts that state one."),
-    "hedging_cost": Described(
-        "flare_hedging_cost", "The Brier cost of point values that differ from their distributions."
-    ),
-}
+FIGURE_METRICS = {key: Described(each.metric, each.meaning) for key, each in FIGURES.items()}
 
 _BIN_METRICS = {
     "flare_reliability_pairs": "Scored forecasts in a bin, which is named by its lower edge.",

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Self
 
 from monitor.sources.feeds import folder
-from monitor.status.fleet import Fleet, ModelStatus, is_stuck
+from monitor.status.fleet import Fleet, ModelStatus
 from monitor.status.series import Status
 from monitor.store.feeds import FeedStatus
 from monitor.store.outbox import AlertKey
@@ -158,7 +158,7 @@ def _of_series(status: Status) -> Iterator[tuple[Kind, str]]:
         yield Kind.DRIFTING, view.explanation
     if view.unreliable:
         yield Kind.UNRELIABLE, view.explanation
-    if view.verdict and is_stuck(view):
+    if view.verdict and view.stuck:
         run = f"{view.verdict.stuck_days} scored days in a row, up to {view.as_of}"
         yield Kind.STUCK, f"{view.key} has given one and the same probability on {run}."
     if view.shift:

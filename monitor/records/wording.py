@@ -1,5 +1,6 @@
 """Numbers and times as the pages and the advice write them. An undefined figure is a dash."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 _UNDEFINED = "\N{EN DASH}"
@@ -81,3 +82,26 @@ def exact_percent(share: float) -> str:
     '97.5%'
     """
     return f"{100 * share:g}%"
+
+
+def listed(names: Iterable[object], most: int | None = None) -> str:
+    """Names in a sentence, of which only the first `most` are given.
+
+    >>> listed("a"), listed("abc"), listed("abcde", 2)
+    ('a', 'a, b and c', 'a, b and 3 more')
+    """
+    words = [str(name) for name in names]
+    if most is not None and len(words) > most:
+        words[most:] = [f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def with_interval(
+    figure: float | None, low: float | None, high: float | None, form: str = "+.2f"
+) -> str:
+    """
+    >>> with_interval(0.1, -0.02, 0.2), with_interval(0.1, None, None)
+    ('+0.10 (-0.02 to +0.20)', '+0.10')
+    """
+    ends = "" if low is None else f" ({number(low, form)} to {number(high, form)})"
+    return number(figure, form) + ends

@@ -14,8 +14,9 @@ from monitor.records.errors import NoPairsError
 from monitor.records.events import Event
 from monitor.records.series import SeriesKey
 from monitor.settings import Settings
-from monitor.status.fleet import Fleet, fleet_on
+from monitor.status.fleet import Fleet, fleet_at
 from monitor.status.history import History
+from monitor.status.reading import snapshot_of
 from monitor.status.series import Status, Window
 from monitor.verification.scores.change import Estimate
 from monitor.verification.scores.contingency import contingency
@@ -96,7 +97,7 @@ class Period:
         pairs = pl.concat(history.plain_pairs(Days(last=days.last)) for history in histories)
         present = {history.key: history for history in histories if history.touches(days)}
         views = (history.view(confidence, days) for history in present.values())
-        fleet = fleet_on(views, settings, days.last)
+        fleet = fleet_at(snapshot_of(views), settings, days.times[1])
         skills: dict[SeriesKey, dict[str, Estimate]] = defaultdict(dict)
         for row in skill(pairs, confidence, days, scores=("brier",)).to_dicts():
             estimate = Estimate(row["skill"], row["skill_low"], row["skill_high"])

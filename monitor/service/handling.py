@@ -12,7 +12,7 @@ from monitor.records.errors import InputError
 from monitor.records.notes import Note, Seen
 from monitor.records.series import Selection
 from monitor.settings import Settings
-from monitor.status.fleet import fleet_now
+from monitor.status.fleet import fleet_at
 from monitor.status.notes import open_faults, silent_since
 from monitor.status.reading import read_histories, take_snapshot
 from monitor.status.standing import Standing
@@ -103,7 +103,7 @@ def _alerts_now(
     connection: Connection, settings: Settings, wanted: Selection, now: datetime
 ) -> Iterator[Seen]:
     # Whether a model is silent depends on series that are not wanted, too.
-    for model in fleet_now(take_snapshot(connection, settings.confidence), settings, now).models:
+    for model in fleet_at(take_snapshot(connection, settings.confidence), settings, now).models:
         for status in (each for each in model.entries if wanted(each.view.key)):
             view = status.view
             yield from (Seen(view.key, fault, day) for fault, _, day in open_faults(view))

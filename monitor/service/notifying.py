@@ -24,7 +24,7 @@ from monitor.notifications.reach import NO_RECEIVER, THROUGH_PROMETHEUS, Reach, 
 from monitor.notifications.receivers import Receiver
 from monitor.service.state import ServiceState
 from monitor.settings import Settings
-from monitor.status.fleet import Fleet, fleet_now
+from monitor.status.fleet import Fleet, fleet_at
 from monitor.status.series import Status
 from monitor.store import outbox
 from monitor.store.database import Database, StoreError
@@ -78,7 +78,7 @@ class Notifier:
         now = self._clock()
         if not self.delivery.receivers:
             return THROUGH_PROMETHEUS if now - self.scraped_at < _BETWEEN_SCRAPES else NO_RECEIVER
-        models = fleet_now(state.snapshot, self._settings, now).models
+        models = fleet_at(state.snapshot, self._settings, now).models
         return reach_of(self._settings.notifications, models, state.outbox)
 
     @contextmanager
@@ -119,7 +119,7 @@ class Notifier:
 
     def _queue_news(self, state: ServiceState, causes: set[AlertKey]) -> None:
         now = self._clock()
-        fleet = fleet_now(state.snapshot, self._settings, now)
+        fleet = fleet_at(state.snapshot, self._settings, now)
         alerts = alerts_now(fleet, state.feeds, now)
         due = self._alerts.due(alerts, now)
         with self._database.read() as connection:

@@ -5,9 +5,9 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from monitor.records.wording import exact_percent, percent, plural
-from monitor.status.basis import Basis, Cause
+from monitor.status.changes import AdvisedPairs, Cause
 from monitor.status.formats import percents, resting_on
-from monitor.status.series import HEADLINE_WINDOW, SeriesView, last_status
+from monitor.status.series import HEADLINE_WINDOW, SeriesView, status_of
 from monitor.status.standing import Standing, standing_of
 from monitor.verification.advice.diagnosis import Band, Fault, Finding, find_fault
 from monitor.verification.advice.yes_no import Withheld, YesNo, choose_threshold
@@ -64,20 +64,20 @@ def diagnose(
 
 def remedy_for(view: SeriesView) -> Remedy:
     """The advice for today, from the days since the model last changed."""
-    verdict, basis = view.verdict, view.basis
-    if not (verdict and basis and (verdict.enough_data or verdict.unreliable)):
+    verdict, advised = view.verdict, view.advised
+    if not (verdict and advised and (verdict.enough_data or verdict.unreliable)):
         advice = "There is too little data for advice."
         return Remedy(HEADLINE_WINDOW, Diagnosis(None, None, advice))
-    first, last = basis.days
+    first, last = advised.days
     covering = (days for days in view.rules.windows if days > (last - first).days)
     window = window_name(next(covering, view.rules.windows[-1]))
     if standing_of(verdict) == Standing.STUCK and not view.shift:
         advice = "Check the model's inputs and its job. No threshold helps while it is stuck."
         return Remedy(window, Diagnosis(None, None, advice))
-    yes_no = choose_threshold(basis.counts, view.inflation)
-    fault, finding = _current_finding(view, verdict, basis, yes_no)
-    calls = _calls(yes_no, basis.counts) if basis.counts.total_pairs else ""
-    period = resting_on(basis.days, basis.change)
+    yes_no = choose_threshold(advised.counts, view.inflation)
+    fault, finding = _current_finding(view, verdict, advised, yes_no)
+    calls = _calls(yes_no, advised.counts) if advised.counts.total_pairs else ""
+    period = resting_on(advised.days, advised.change)
     # These figures cover fewer days than the alert's, so the reader is told that first.
     fewer_days = first > (verdict.span_start or first)
     sentences = (period, finding, calls) if fewer_days else (finding, calls, period)
@@ -96,7 +96,7 @@ def diagnosis_rows(view: SeriesView) -> list[dict[str, Any]]:
             "since": remedy.since,
             "as_of": view.as_of,
             "state": view.state.value,
-            "standing": last_status(view).standing.value,
+            "standing": status_of(view).standing.value,
             "explanation": view.explanation,
             **asdict(remedy.diagnosis),
         }
@@ -105,10 +105,10 @@ def diagnosis_rows(view: SeriesView) -> list[dict[str, Any]]:
 
 
 def _current_finding(
-    view: SeriesView, verdict: Verdict, basis: Basis, yes_no: YesNo
+    view: SeriesView, verdict: Verdict, advised: AdvisedPairs, yes_no: YesNo
 ) -> tuple[Fault | None, str]:
     """A fault is named only while an alert is on, and never one that contradicts the alert."""
-    if basis.change and basis.change.cause == Cause.SEEMS_MENDED:
+    if advised.change and advised.change.cause == Cause.SEEMS_MENDED:
         return None, (
             "Do not correct the forecasts: the alert's fault seems to be over. If the model was "
             "mended, record that with `flare-monitor mended`."
@@ -120,11 +120,11 @@ def _current_finding(
                 f"Find out what changed in the model or its inputs near {view.shift.since}.",
             )
         return None, "No alert is on."
-    finding = find_fault(basis.counts, view.inflation, view.rules.policy.tolerance, yes_no)
+    finding = find_fault(advised.counts, view.inflation, view.rules.policy.tolerance, yes_no)
     if finding.fault in _AGREEING[verdict.direction]:
         return finding.fault, _found(finding)
     # An alert needs less evidence than a diagnosis, so fall back on the range that it cites.
-    counts, p = basis.counts, basis.counts.probabilities
+    counts, p = advised.counts, advised.counts.probabilities
     cited = (p >= (verdict.band_low or 0)) & (p <= (verdict.band_high or 0))
     pairs, events = int(counts.pairs[cited].sum()), int(counts.events[cited].sum())
     expected = float(counts.pairs[cited] @ p[cited])

@@ -14,7 +14,7 @@ from monitor.records.events import NO_REGION, Event
 from monitor.records.series import SCOPE, SeriesKey
 from monitor.records.wording import exact_percent
 from monitor.settings.scoring import Rules
-from monitor.status.basis import Change, advised_days, unrecorded_mend
+from monitor.status.changes import Change, advised_days, unrecorded_mend
 from monitor.status.formats import resting_on
 from monitor.status.history import History
 from monitor.verification.advice.correction import Correction
@@ -59,15 +59,15 @@ class Recalibration(NamedTuple):
 
     @property
     def advice(self) -> str:
-        trial, basis = self.trial, resting_on(self.days, self.change)
+        trial, days = self.trial, resting_on(self.days, self.change)
         if trial.objection:
             objection = _OBJECTIONS[trial.objection].format(gain=trial.gain)
-            return f"Keep the forecasts as issued: {objection}. {basis}"
+            return f"Keep the forecasts as issued: {objection}. {days}"
         low, high = trial.gain_interval
         return (
             "Use the table: fitted on earlier days alone, it would have cut the Brier score by "
             f"{trial.gain:.0%} ({exact_percent(_TUNED.confidence)} interval {low:.0%} to "
-            f"{high:.0%}). {basis}"
+            f"{high:.0%}). {days}"
         )
 
 

@@ -10,11 +10,12 @@ from typing import Literal, get_args
 
 from monitor.pairing.pairs import PENDING
 from monitor.records.events import Event
-from monitor.records.series import CONSENSUS_NAMES, consensus_name
+from monitor.records.series import consensus_name
+from monitor.records.wording import plural
 from monitor.settings import ModelSettings, Settings
 from monitor.status.reading import Snapshot
-from monitor.status.series import SILENT_AFTER, SeriesView, Status, status_on
-from monitor.status.standing import STUCK_DAYS, Standing
+from monitor.status.series import SeriesView, Status, status_of
+from monitor.status.standing import ENDED_AFTER, Answer, Standing
 
 Group = Literal["alert", "warning", "unproven", "trusted", "ended"]
 
@@ -32,7 +33,7 @@ class ModelStatus:
     last_issued: datetime | None = None
     silent: bool = False  # it has stopped forecasting altogether
     notifies: bool = False  # its staleness is sent to its owner
-    derived: bool = False  # it is the consensus, which the monitor makes from the others
+    derived: bool = False  # the monitor makes it, so it never counts as a model
 
     @property
     def stale(self) -> bool:
@@ -104,10 +105,28 @@ class Fleet:
         return [model for models in self.groups.values() for model in models]
 
     @property
+    def counted(self) -> list[ModelStatus]:
+        """The models that count as such: not the monitor's own, and not those that have ended."""
+        return [model for model in self.models if not model.derived and model.group != "ended"]
+
+    @property
+    def answers(self) -> Counter[Answer]:
+        """How many of the models' series have each answer, worst first."""
+        return Counter(entry.answer for entry in self.entries if not entry.derived)
+
+    @property
+    def headline(self) -> str:
+        """Trust belongs to a forecast, so it is forecasts that are counted."""
+        answers = self.answers
+        if not (current := answers.total() - answers[Answer.ENDED]):
+            return "No forecast has a current verdict"
+        return f"{answers[Answer.TRUSTED]:,} of {plural(current, 'forecast')} can be trusted"
+
+    @property
     def simulated(self) -> list[ModelStatus]:
-        """The consensus is among them if every other model is."""
+        """The monitor's own are among them if every other model is."""
         named = [model for model in self.models if model.simulated]
-        real = {model.name for model in self.models if not model.simulated} - {*CONSENSUS_NAMES}
+        real = any(not (model.simulated or model.derived) for model in self.models)
         return self.models if named and not real else named
 
     @property
@@ -115,27 +134,13 @@ class Fleet:
         return Counter(entry.standing for entry in self.entries)
 
 
-def fleet_now(snapshot: Snapshot, settings: Settings, now: datetime) -> Fleet:
+def fleet_at(snapshot: Snapshot, settings: Settings, moment: datetime) -> Fleet:
+    """Every series' status. For a past moment, take the snapshot from `snapshot_at`."""
     regions = (v.last_scored for v in snapshot.series if v.key.scope == "region" and v.last_scored)
     regions_seen = max(regions, default=None)
-    own = {name for name, model in snapshot.models.items() if model.own}
-    derived = consensus_name(snapshot.models)
     return Fleet.of(
-        replace(
-            _model(name, views, settings, now, name in own, regions_seen), derived=name == derived
-        )
+        _model(name, views, snapshot, settings, moment, regions_seen)
         for name, views in _by_model(snapshot.series).items()
-    )
-
-
-def fleet_on(views: Iterable[SeriesView], settings: Settings, day: date) -> Fleet:
-    """As it stood on a past day, judged by the scored days alone."""
-    return Fleet.of(
-        ModelStatus(
-            name,
-            sorted((status_on(view, day, settings.stale_after(name)) for view in own), key=_rank),
-        )
-        for name, own in _by_model(views).items()
     )
 
 
@@ -149,47 +154,50 @@ def _by_model(views: Iterable[SeriesView]) -> dict[str, list[SeriesView]]:
 def _model(
     name: str,
     views: Sequence[SeriesView],
+    snapshot: Snapshot,
     settings: Settings,
     now: datetime,
-    own: bool,
     regions_seen: date | None,
 ) -> ModelStatus:
-    chosen, patience = (
-        settings.models.get(name, ModelSettings(notify=own)),
-        settings.stale_after(name),
-    )
+    own = name in snapshot.models and snapshot.models[name].own
+    derived = name == consensus_name(snapshot.models)
+    chosen = settings.models.get(name, ModelSettings(notify=own))
+    patience = settings.stale_after(name)
+    # A retirement has no date, so it counts from the last forecast.
+    retired = {
+        view.key
+        for view in views
+        if not view.went_on
+        and (chosen.retired or any(each.selection(view.key) for each in chosen.retired_series))
+    }
+    in_service = len(retired) < len(views)
     # A model that has only ever been late counts as issued once, so that it too goes stale.
     first_late = min((view.first_late for view in views if view.first_late), default=now)
     issued = min(max((v.last_issued for v in views if v.last_issued), default=first_late), now)
-    silent = now - issued > patience and not chosen.retired
+    silent = now - issued > patience and in_service
     if all(view.key.scope == "region" for view in views):
         # It has nothing to say on a spotless Sun, so it is overdue only once a region is seen.
         silent = silent and regions_seen is not None and regions_seen > (issued + patience).date()
-    notifies = chosen.notify and not chosen.retired and now - issued < SILENT_AFTER
+    notifies = chosen.notify and in_service and now - issued < ENDED_AFTER
 
     def status(view: SeriesView) -> Status:
-        if chosen.retired or any(each.selection(view.key) for each in chosen.retired_series):
-            what = "model" if chosen.retired else "series"
-            return Status(view, Standing.ENDED, f"The {what} is retired.")
+        if view.key in retired:
+            return replace(status_of(view, retired=True), derived=derived)
         stopped = _has_stopped(view, now, patience)
         last = issued if silent else view.last_issued if stopped else None
-        aged = status_on(view, now.date(), patience, last.date() if last else None)
-        recent = view.last_day is not None and now.date() - view.last_day < SILENT_AFTER
+        aged = status_of(view, now.date(), patience, last.date() if last else None)
+        recent = view.last_day is not None and now.date() - view.last_day < ENDED_AFTER
         # New, unscored forecasts must not cause a very old alert to be sent.
-        if view.unreliable or is_stuck(view):
-            recent = now.date() - (view.as_of or now.date()) < SILENT_AFTER
-        return replace(aged, stopped=stopped, notifies=notifies and recent)
+        if view.unreliable or view.stuck:
+            recent = now.date() - (view.as_of or now.date()) < ENDED_AFTER
+        return replace(aged, stopped=stopped, notifies=notifies and recent, derived=derived)
 
     entries = sorted(map(status, views), key=_rank)
-    return ModelStatus(name, entries, chosen.owner, issued, silent, notifies)
+    return ModelStatus(name, entries, chosen.owner, issued, silent, notifies, derived)
 
 
 def is_simulated(model: str) -> bool:
     return model.startswith("simulated-")
-
-
-def is_stuck(view: SeriesView) -> bool:
-    return view.verdict is not None and view.verdict.stuck_days >= STUCK_DAYS
 
 
 def _has_stopped(view: SeriesView, now: datetime, patience: timedelta) -> bool:

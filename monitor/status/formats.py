@@ -6,7 +6,7 @@ from monitor.records.days import Days
 from monitor.records.events import Event
 from monitor.records.series import SeriesKey
 from monitor.records.wording import plural
-from monitor.status.basis import Change
+from monitor.status.changes import Change
 from monitor.verification.scores.counts import TICKS
 
 _MOST_DIGITS = 12

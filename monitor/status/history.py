@@ -2,25 +2,26 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
 import polars as pl
 
 from monitor.pairing.contests import contests, grids, issued_forecasts, shifted_days
-from monitor.pairing.pairs import WINDOWS, given_windows
+from monitor.pairing.pairs import LATE, MISDATED, PENDING, VALID_FROM, WINDOWS, given_windows
 from monitor.pairing.series_rows import SeriesRows, Unscored, series_of
 from monitor.records.batches import PAIRS
 from monitor.records.chunks import in_chunks, keys_by_value
 from monitor.records.days import ALL_TIME, Days
+from monitor.records.events import Event
 from monitor.records.limits import refuse_too_many
 from monitor.records.notes import Note
 from monitor.records.series import EVERY_SERIES, SeriesKey
 from monitor.settings.scoring import Rules, RulesOf, Scoring
-from monitor.status.basis import Change, advised_days, last_change
+from monitor.status.changes import Change, advised_days, last_change
 from monitor.status.series import HEADLINE_WINDOW, SeriesView, Shift, Window
-from monitor.status.standing import STUCK_DAYS
+from monitor.status.standing import Standing, standing_of
 from monitor.verification.alerts.days import Daily
 from monitor.verification.alerts.timeline import judge
 from monitor.verification.alerts.verdict import CARRIED, VERDICTS, Verdict
@@ -39,6 +40,7 @@ TIMELINE_COLUMNS = (
     *(name for name in VERDICTS if name not in ("date", *CARRIED, "stuck_days", "turned")),
     "shifted",
     "trusted",
+    "standing",
 )
 
 Wanted = Callable[[SeriesKey], bool]
@@ -65,7 +67,7 @@ class History:
         pairs, verdicts = _during(self.pairs, days), _during(self.timeline, days)
         verdict = Verdict(*verdicts.row(-1)) if len(verdicts) else None
         turns = self.timeline.filter("turned", pl.col("date") <= days.last) if verdict else verdicts
-        rules = replace(self.rules, mended=tuple(d for d in self.rules.mended if d <= days.last))
+        rules = replace(self.rules, mended=self._mended_by(days.times[1]))
         # A period that is asked for by its first day is counted whole, mended or not.
         since = (
             max(rules.mended, default=days.first) if days.first == ALL_TIME.first else days.first
@@ -92,7 +94,44 @@ class History:
             view = replace(view, advised_pairs=Daily.of(advised))
         overlapping = (e for e in view.episodes if e.end is None or e.end > days.first)
         notes = tuple(note for note in self.notes if note.day <= days.last)
-        return replace(view, episodes=tuple(overlapping), notes=notes)
+        view = replace(view, episodes=tuple(overlapping), notes=notes)
+        return view if days.last == ALL_TIME.last else self._with_issues(view, days.times[1])
+
+    def view_at(self, moment: datetime, confidence: float) -> SeriesView | None:
+        """From what was known at the moment. None if the series had not begun."""
+        closes = VALID_FROM + timedelta(hours=Event.parse(self.key.event).hours)
+        issued, closed = pl.coalesce("issued_at", closes) <= moment, closes <= moment
+        waiting = self.pairs.filter(issued, ~closed).with_columns(reason=pl.lit(PENDING))
+        unscored = pl.concat([self.unscored.filter(issued), waiting], how="diagonal_relaxed")
+        pairs = self.pairs.filter(closed)
+        if pairs.is_empty() and unscored.is_empty():
+            return None
+        notes = tuple(note for note in self.notes if note.written_at <= moment)
+        unrecorded = _mendings(self.notes) - _mendings(notes)
+        mended = tuple(day for day in self._mended_by(moment) if day not in unrecorded)
+        forecast = pl.concat([pairs["date"], unscored["date"]])
+        then = History(
+            self.key,
+            replace(self.rules, mended=mended),
+            pairs,
+            unscored,
+            self.shifts.filter(pl.col("date").is_in(forecast.implode())),
+            notes,
+        )
+        return self._with_issues(then.view(confidence), moment)
+
+    def _mended_by(self, moment: datetime) -> tuple[date, ...]:
+        """A mending may be recorded on the day before it counts."""
+        noted = _mendings(tuple(note for note in self.notes if note.written_at <= moment))
+        return tuple(day for day in self.rules.mended if day <= moment.date() or day in noted)
+
+    def _with_issues(self, view: SeriesView, moment: datetime) -> SeriesView:
+        """Add what the forecasts for later days show: when it last issued, and if it went on."""
+        usable = self.unscored.filter(~pl.col("reason").is_in([LATE, MISDATED]))
+        time = pl.coalesce("issued_at", VALID_FROM)
+        times = pl.concat(rows.select(time) for rows in (self.pairs, usable)).to_series()
+        known = filter(None, [view.last_issued, *times.filter(times <= moment).top_k(1)])
+        return replace(view, last_issued=max(known, default=None), went_on=(times > moment).any())
 
     def alert_window(self, view: SeriesView) -> Window | None:
         """The pairs that the view's alert rests on, if one is on."""
@@ -118,9 +157,13 @@ class History:
 
     def plain_timeline(self, days: Days = ALL_TIME) -> pl.DataFrame:
         """The timeline with the series' key, and without what only its own replay needs."""
-        shifted = pl.col("date").is_in(self.shifts["date"].implode())
-        trusted = pl.col("proven") & ~shifted & (pl.col("stuck_days") < STUCK_DAYS)
-        rows = _during(self.timeline, days).with_columns(shifted=shifted, trusted=trusted)
+        rows = _during(self.timeline, days)
+        shifted = rows["date"].is_in(self.shifts["date"].implode())
+        words = map(standing_of, (Verdict(*row) for row in rows.rows()), shifted)
+        standing = pl.Series([word.value for word in words], dtype=pl.String)
+        rows = rows.with_columns(
+            shifted=shifted, trusted=standing == Standing.OK.value, standing=standing
+        )
         return self._labelled(rows).select(TIMELINE_COLUMNS)
 
     def _labelled(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -174,6 +217,10 @@ def review(
         yield from histories_of(keys, rules.__getitem__, scored, unscored, shifts)
 
 
+def _mendings(notes: tuple[Note, ...]) -> set[date]:
+    return {note.day for note in notes if note.kind == "mended"}
+
+
 def _during(rows: pl.DataFrame, days: Days) -> pl.DataFrame:
     return rows if days == ALL_TIME else rows.filter(pl.col("date").is_between(*days))
 
@@ -196,24 +243,26 @@ def _summarised(unscored: pl.DataFrame) -> dict[str, Unscored]:
 ALERT = "alert"
 
 
-class Period(NamedTuple):
+class DatedWindow(NamedTuple):
     days: Days
     window: Window
 
 
-def periods_of(view: SeriesView, history: History | None) -> dict[str, Period]:
+def periods_of(view: SeriesView, history: History | None) -> dict[str, DatedWindow]:
     """By name. The alert's own days come first, where there is an alert and a history to read."""
     periods, last = {}, view.as_of or ALL_TIME.last
     if history and view.verdict and (window := history.alert_window(view)):
-        periods[ALERT] = Period(Days(view.verdict.span_start or last, last), window)
+        periods[ALERT] = DatedWindow(Days(view.verdict.span_start or last, last), window)
     firsts = Windows(view.rules.windows, last, view.mended or ALL_TIME.first).first_days()
     for length in (*view.rules.windows, ALL_DAYS):
         name = window_name(length)
-        periods[name] = Period(Days(firsts[length], last), view.windows[name])
+        periods[name] = DatedWindow(Days(firsts[length], last), view.windows[name])
     return periods
 
 
-def before_and_after(view: SeriesView, history: History, confidence: float) -> dict[str, Period]:
+def before_and_after(
+    view: SeriesView, history: History, confidence: float
+) -> dict[str, DatedWindow]:
     """The periods before and after the last mending, where each has a scored day.
 
     If an alert was on before the mending, only the alert's days count, since earlier ones would
@@ -228,7 +277,7 @@ def before_and_after(view: SeriesView, history: History, confidence: float) -> d
         "after": periods_of(view, None)[window_name(ALL_DAYS)],
     }
     return {
-        name: Period(Days.of(dates.filter(dates.is_between(*days))), window)
+        name: DatedWindow(Days.of(dates.filter(dates.is_between(*days))), window)
         for name, (days, window) in sides.items()
         if window.counts.total_pairs
     }

@@ -20,16 +20,20 @@ _OF_THE_VERDICT = (
 
 
 def to_json(rows: object, indent: int | None = None) -> str:
+    """The only encoder. It takes dates, dataclasses and pydantic's models, and NaN is null."""
     encoded = pydantic_core.to_json(rows, indent=indent, ensure_ascii=True, inf_nan_mode="null")
     return encoded.decode()
 
 
 def series_json(status: Status, confidence: float, curves: bool = False) -> list[dict[str, Any]]:
     """One object for each window. `curves` adds its reliability table and PSS curve."""
-    view = status.view
+    view, gap = status.view, status.view.gap
     state = {
         "standing": status.standing.value,
+        "answer": status.answer.value,
+        "reason": status.reason,
         "trusted": status.trusted,
+        "derived": status.derived,
         "caveat": status.caveat,
         "unreliable": view.unreliable,
         "drifting": view.drifting,
@@ -39,6 +43,10 @@ def series_json(status: Status, confidence: float, curves: bool = False) -> list
         "shifted_since": view.shift and view.shift.since,
         "shift_factor": view.shift and view.shift.factor,
         **{name: view.verdict and getattr(view.verdict, name) for name in _OF_THE_VERDICT},
+        "verdict_gap": gap and gap.value,
+        "verdict_gap_low": gap and gap.low,
+        "verdict_gap_high": gap and gap.high,
+        "verdict_gap_start": gap and gap.days.first,
         "explanation": view.explanation,
         "shift_explanation": view.shift_explanation,
         "advice": remedy_for(view).diagnosis.advice,

@@ -1,9 +1,9 @@
 """Reads how the stored series are doing. A snapshot never changes, so any thread may use it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -61,6 +61,19 @@ def take_snapshot(
         for view in _read_views(connection, keys, rules_of, confidence):
             views[view.key] = replace(view, notes=notes_of(view.key))
     return Snapshot(worst_first(views.values()), models, revisions)
+
+
+def snapshot_at(
+    connection: Connection, confidence: float, moment: datetime, wanted: Wanted = EVERY_SERIES
+) -> Snapshot:
+    """As it stood at a past moment: no later forecast, outcome or note has a part in it."""
+    views = (each.view_at(moment, confidence) for each in read_histories(connection, wanted))
+    return Snapshot(worst_first(filter(None, views)), read_models(connection), {})
+
+
+def snapshot_of(views: Iterable[SeriesView], models: Mapping[str, Model] | None = None) -> Snapshot:
+    """Of views that are already made. `models` are the stored ones, if there is a database."""
+    return Snapshot(worst_first(views), models or {})
 
 
 def _read_views(

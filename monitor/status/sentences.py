@@ -6,14 +6,26 @@ Every sentence names its days, so it stays true however old the verdict is.
 from collections.abc import Iterator, Sequence
 from datetime import date
 
+from monitor.pairing.pairs import EXCLUDED, LATE, MISDATED, NO_REGION_NAMED, OVERLAPPING, PENDING
 from monitor.records.series import SeriesKey
 from monitor.records.wording import exact_percent, points
 from monitor.status.formats import band, expectation, forecast_count, percents, rounded
-from monitor.status.standing import Standing, standing_of
+from monitor.status.standing import Standing, lean, standing_of
 from monitor.verification.alerts.days import MAX_SILENCE, MIN_DAYS, YEAR
 from monitor.verification.alerts.drifting import THRESHOLD_CONFIDENCE
 from monitor.verification.alerts.trust import BIAS_CONFIDENCE, GROSS_FAULT
 from monitor.verification.alerts.verdict import Verdict
+
+WHY_UNSCORED = {
+    PENDING: "no source of flares covers the window yet",
+    LATE: "issued or changed after the window had opened",
+    NO_REGION_NAMED: "the window held a flare with no region",
+    EXCLUDED: "in a period that the settings leave out",
+    OVERLAPPING: "the window overlaps an earlier one of the same day, which is scored",
+    MISDATED: "dated after the time at which it arrived",
+}
+DERIVED = "The monitor makes this forecast itself, so it is not counted as a model."
+MEANINGS = {standing: standing.answer.meaning for standing in Standing}
 
 _HEADLINES = {
     Standing.STUCK: "is stuck as of {date}: its forecast has stopped changing",
@@ -39,8 +51,8 @@ def explain(key: SeriesKey, verdict: Verdict, since: date | None, tolerance: flo
     sentences = [f"{key} {_HEADLINES[standing].format(date=verdict.date)}.", _recent(key, verdict)]
     if standing == Standing.UNTESTED:
         sentences.append(_ruled_out(verdict))
-    elif lean := _lean(verdict.bias_low, verdict.bias_high):
-        sentences.append(f"That is too {lean}, though the evidence falls short of an alert.")
+    elif way := lean(verdict.bias_low, verdict.bias_high):
+        sentences.append(f"That is too {way}, though the evidence falls short of an alert.")
     return " ".join([*sentences, *_lasting(key, verdict, tolerance)])
 
 
@@ -92,6 +104,26 @@ def footnotes(as_of: date | None, mended: date | None, blurred: Sequence[str]) -
         )
 
 
+def evidence(key: SeriesKey, verdict: Verdict) -> str:
+    """The one short sentence that a verdict rests on. It names no series and no date."""
+    if not verdict.unreliable:
+        return _tally(key, verdict.bias_pairs, verdict.bias_expected, verdict.bias_observed) + "."
+    tally = _tally(key, verdict.span_pairs or 0, verdict.expected or 0, verdict.observed or 0)
+    way = "high" if verdict.direction == 1 else "low"
+    cited = band(verdict.band_low or 0, verdict.band_high or 0)
+    return f"Too {way} where it said {cited}: e{tally[1:]}."
+
+
+def shift_evidence(factor: float) -> str:
+    size, way = (factor, "higher") if factor > 1 else (1 / factor, "lower")
+    return f"Its odds are about {rounded(size)} times {way} than is usual for it."
+
+
+def _tally(key: SeriesKey, pairs: int, expected: float, observed: int) -> str:
+    figure = rounded(expected, observed, digits=max(len(f"{expected:.0f}"), 2))
+    return f"Expected a flare after {figure} of {pairs:,} forecasts, saw {observed:,}"
+
+
 def bias_figure(factor: float) -> str:
     """A bias or an end of its interval, never rounded across a level that decides a verdict."""
     return rounded(factor, 1 / GROSS_FAULT, 1, GROSS_FAULT)
@@ -128,10 +160,10 @@ def _recent(key: SeriesKey, verdict: Verdict) -> str:
 def _lasting(key: SeriesKey, verdict: Verdict, tolerance: float) -> Iterator[str]:
     """A bias that the whole record shows, where that is longer than the days already cited."""
     bias, low, high = verdict.lasting_bias, verdict.lasting_bias_low, verdict.lasting_bias_high
-    lean, slight = _lean(low, high), bias and 1 / tolerance <= bias <= tolerance
-    if lean and not slight and verdict.lasting_start < verdict.bias_start:
+    way, slight = lean(low, high), bias and 1 / tolerance <= bias <= tolerance
+    if way and not slight and verdict.lasting_start < verdict.bias_start:
         yield (
-            f"Over the longer run it has been too {lean}: from {verdict.lasting_start}, its "
+            f"Over the longer run it has been too {way}: from {verdict.lasting_start}, its "
             f"forecasts {expectation(key, verdict.lasting_expected, verdict.lasting_observed)}"
             f"{_odds(bias, low, high)}."
         )
@@ -150,15 +182,10 @@ def _odds(bias: float | None, low: float | None, high: float | None) -> str:
     return f", so its odds were {size} times the right ones ({doubt})"
 
 
-def _lean(low: float | None, high: float | None) -> str | None:
-    """Whether a bias is surely above 1, surely below it, or neither."""
-    return "high" if low and low > 1 else "low" if high and high < 1 else None
-
-
 def _ruled_out(verdict: Verdict) -> str:
     low, high, gross = verdict.bias_low, verdict.bias_high, f"odds {GROSS_FAULT:g} times too"
-    if lean := _lean(low, high):
-        return f"That is too {lean}, and does not rule out {gross} {lean} or worse."
+    if way := lean(low, high):
+        return f"That is too {way}, and does not rule out {gross} {way} or worse."
     if low and low > 1 / GROSS_FAULT:
         return f"That rules out {gross} low, but not {gross} high."
     if high and high < GROSS_FAULT:

@@ -1,7 +1,7 @@
 """One series: what the data say of it, and its status on a given day."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -13,15 +13,26 @@ from monitor.records.events import Event
 from monitor.records.notes import Note
 from monitor.records.series import SeriesKey
 from monitor.settings.scoring import Rules
-from monitor.status.basis import Basis, Change, advised_days, last_change
+from monitor.status.changes import AdvisedPairs, Change, advised_days, last_change
+from monitor.status.gap import Gap
 from monitor.status.sentences import (
+    evidence,
     explain,
     explain_alert,
     explain_no_verdict,
     explain_shift,
     footnotes,
+    shift_evidence,
 )
-from monitor.status.standing import STUCK_DAYS, Standing, standing_of, state_of
+from monitor.status.standing import (
+    ENDED_AFTER,
+    Answer,
+    Standing,
+    is_stuck,
+    standing_of,
+    state_of,
+    why_untested,
+)
 from monitor.verification.advice.yes_no import peak_threshold
 from monitor.verification.alerts.days import Daily
 from monitor.verification.alerts.verdict import ALERTS, Verdict
@@ -38,6 +49,7 @@ class Episode:
     start: date
     end: date | None  # the first scored day on which the alert was off again
     explanation: str  # as it stood on the first day
+    evidence: str  # the same in short, without the series' name
 
 
 class Shift(NamedTuple):
@@ -91,6 +103,7 @@ class SeriesView:
     recent_pairs: tuple[int, int]  # in the month and the year up to then, mended or not
     advised_pairs: Daily | None = None  # the pairs in `days_to_read`
     notes: tuple[Note, ...] = ()  # operators' notes on it and on its model, oldest first
+    went_on: bool = False  # the view is of a past moment, and the series forecast after it
 
     @classmethod
     def of(
@@ -172,6 +185,20 @@ class SeriesView:
         return self.state == Standing.DRIFTING
 
     @property
+    def stuck(self) -> bool:
+        return is_stuck(self.verdict)
+
+    @cached_property
+    def gap(self) -> Gap | None:
+        """The gap to show beside the verdict. None where too few flares or no skill place it."""
+        tolerance = self.rules.policy.tolerance
+        if not (self.verdict and self.advised):
+            return None
+        if self.verdict.unreliable:
+            return Gap.of_alert(self.verdict, tolerance)
+        return Gap.of(self.advised.counts, self.advised.days, self.inflation, tolerance)
+
+    @property
     def inflation(self) -> float:
         return self.windows[HEADLINE_WINDOW].inflation
 
@@ -192,14 +219,14 @@ class SeriesView:
         return days if self.unreliable or changed or resumed else None
 
     @cached_property
-    def basis(self) -> Basis | None:
+    def advised(self) -> AdvisedPairs | None:
         """The pairs that advice rests on."""
         if not self.verdict:
             return None
         if self.advised_pairs:
-            return Basis.of(self.verdict, self.change, self.advised_pairs)
+            return AdvisedPairs.of(self.verdict, self.change, self.advised_pairs)
         days = advised_days(self.verdict, self.change)
-        return Basis(days, self.windows[HEADLINE_WINDOW].counts, self.change)
+        return AdvisedPairs(days, self.windows[HEADLINE_WINDOW].counts, self.change)
 
     @property
     def explanation(self) -> str:
@@ -220,11 +247,7 @@ class SeriesView:
 
 
 def worst_first(views: Iterable[SeriesView]) -> tuple[SeriesView, ...]:
-    def rank(view: SeriesView) -> tuple[int, float, SeriesKey]:
-        evidence = view.verdict.evidence if view.verdict and view.unreliable else 0
-        return view.state.rank, -evidence, view.key
-
-    return tuple(sorted(views, key=rank))
+    return tuple(sorted(views, key=lambda view: status_of(view).rank))
 
 
 def _end_of(key: SeriesKey, day: date) -> datetime:
@@ -241,33 +264,60 @@ def _episodes(
         for turn in (*turns, None):
             if began and not (turn and getattr(turn, alert)):
                 ends = [day for day in mended if day > began.date] + ([turn.date] if turn else [])
-                sentence = explain_alert(key, began, began.date)
-                episodes.append(Episode(alert, began.date, min(ends, default=None), sentence))
+                words = explain_alert(key, began, began.date), evidence(key, began)
+                episodes.append(Episode(alert, began.date, min(ends, default=None), *words))
                 began = None
             elif not began and turn and getattr(turn, alert):
                 began = turn
     return tuple(sorted(episodes, key=lambda episode: episode.start))
 
 
-# One series' status on a given day.
-#
-# A verdict depends on the data alone, so an archive that ended years ago still has one. A status
-# adds the date: only a current verdict is a reason for trust, and only a current fault notifies.
-
-
-SILENT_AFTER = timedelta(days=90)
-
-
 @dataclass(frozen=True)
 class Status:
-    """How a series is doing on a given day. Every output shows this."""
+    """How a series is doing at a moment. Every output shows this.
+
+    A verdict depends on the data alone, so an archive that ended years ago still has one. A status
+    adds the date: only a current verdict is a reason for trust, and only a current fault notifies.
+    """
 
     view: SeriesView
     standing: Standing
+    reason: str  # two or three words; empty for a trusted series
     caveat: str = ""  # why the verdict cannot be taken as it stands
+    lapsed: bool = False  # its verdict is old, though it may still stand as on alert or shifted
     stopped: bool = False  # a regular full-disk series whose next forecast is overdue
     notifies: bool = False  # its alerts are sent to its model's owner
-    lapsed: bool = False  # its verdict is old, though it may still stand as on alert or shifted
+    derived: bool = False  # the monitor makes it, so it never counts as a model's
+
+    @property
+    def key(self) -> SeriesKey:
+        return self.view.key
+
+    @property
+    def answer(self) -> Answer:
+        return self.standing.answer
+
+    @property
+    def label(self) -> str:
+        """As in "check (shifted)"."""
+        return f"{self.answer} ({self.reason})" if self.reason else self.answer.value
+
+    @property
+    def since(self) -> date | None:
+        """The day on which its alert or its shift began."""
+        if self.standing == Standing.SHIFTED and self.view.shift:
+            return self.view.shift.since
+        return self.view.since if self.answer == Answer.DO_NOT_USE else None
+
+    @property
+    def evidence(self) -> str:
+        """One short sentence that bears the answer out. It does not name the series."""
+        view = self.view
+        if self.standing == Standing.SHIFTED and view.shift:
+            return shift_evidence(view.shift.factor)
+        if self.answer in (Answer.CHECK, Answer.ENDED):
+            return self.caveat
+        return evidence(view.key, view.verdict) if view.verdict else "Nothing is scored yet."
 
     @property
     def current(self) -> bool:
@@ -285,36 +335,36 @@ class Status:
         return self.standing.rank, -evidence, self.view.key
 
 
-def last_status(view: SeriesView) -> Status:
-    """As of the series' own newest day, which is how a file is judged."""
-    return _judged(view, "")
-
-
-def status_on(
-    view: SeriesView, today: date, patience: timedelta, silent_since: date | None = None
+def status_of(
+    view: SeriesView,
+    today: date | None = None,
+    patience: timedelta = timedelta(),
+    silent_since: date | None = None,
+    retired: bool = False,
 ) -> Status:
-    """A verdict is old after `patience`, or once its forecasts are known to have stopped."""
-    # A window is scored only after it has closed.
-    window = timedelta(hours=Event.parse(view.key.event).hours)
-    silence = f"No forecast has arrived since {silent_since}." if silent_since else ""
-    old = view.as_of and today - view.as_of > patience + window
-    age = f"Nothing has been scored since {view.as_of}." if old else ""
-    newest = view.as_of or silent_since
-    if (silence or age) and newest and today - newest >= SILENT_AFTER:
-        return Status(view, Standing.ENDED, age or silence)
-    return replace(_judged(view, silence or age), lapsed=bool(silence or age))
+    """On `today`, or else on the series' own newest day, which is how a file is judged.
 
-
-def _judged(view: SeriesView, lapse: str) -> Status:
-    """`lapse` says why the verdict is old, if it is. That ends trust, but an alert stays."""
-    verdict = view.verdict
-    stuck = verdict.stuck_days if verdict and verdict.stuck_days >= STUCK_DAYS else 0
-    frozen = f"It has given one probability on its last {stuck} scored days." if stuck else ""
-    caveat = f"{lapse} {frozen}".strip()
-    if view.unreliable:
-        return Status(view, view.state, caveat)
-    if view.shift:
-        return Status(view, Standing.SHIFTED, caveat)
-    if lapse and view.state == Standing.OK:
-        return Status(view, Standing.OUT_OF_DATE, lapse)
-    return Status(view, standing_of(verdict), caveat)
+    A verdict is old after `patience`, or once its forecasts are known to have stopped.
+    """
+    if retired:
+        return Status(view, Standing.ENDED, "retired", "It is retired.")
+    verdict, lapse = view.verdict, ""
+    if today:
+        # A window is scored only after it has closed.
+        window = timedelta(hours=Event.parse(view.key.event).hours)
+        old = view.as_of and today - view.as_of > patience + window
+        age = f"Nothing has been scored since {view.as_of}." if old else ""
+        silence = f"No forecast has arrived since {silent_since}." if silent_since else ""
+        lapse, newest = silence or age, view.as_of or silent_since
+        if lapse and newest and today - newest >= ENDED_AFTER:
+            return Status(view, Standing.ENDED, "", age or silence)
+    standing = standing_of(verdict, view.shift is not None, bool(lapse))
+    reason, caveat = standing.reason, lapse
+    if standing == Standing.OUT_OF_DATE:
+        reason = reason if silent_since else "not scored lately"
+    elif verdict and is_stuck(verdict):
+        stuck = f"It has given one probability on its last {verdict.stuck_days} scored days."
+        caveat = f"{lapse} {stuck}".strip()
+    elif verdict and standing == Standing.UNTESTED:
+        reason = why_untested(verdict)
+    return Status(view, standing, reason, caveat, bool(lapse))

@@ -10,12 +10,12 @@ from pydantic import BaseModel, Field
 from monitor.records.days import ALL_TIME, Days
 from monitor.records.series import Selection, SeriesKey
 from monitor.service.runtime import Service
-from monitor.status.fleet import Group, fleet_now
+from monitor.status.fleet import Group, fleet_at
 from monitor.status.json import series_json
-from monitor.status.model_explanation import explain_model
 from monitor.status.standing import Standing
 from monitor.today.json import Utc
 from monitor.web.lookup import only, selected, stored_history
+from monitor.web.model_explanation import explain_model
 from monitor.web.turns import streamed_array
 
 Selected = Annotated[Selection, Depends(selected)]
@@ -61,7 +61,7 @@ def api_router(service: Service) -> APIRouter:
         data up to `as_of`; `standing` and `trusted` also weigh how old that verdict is. The keys
         that begin with `model_` are of the whole model, whichever series are picked."""
         state = service.state
-        whole = fleet_now(state.snapshot, service.settings, service.clock())
+        whole = fleet_at(state.snapshot, service.settings, service.clock())
         models = {model.name: (model, explain_model(model)) for model in whole.models}
         return [
             SeriesToday(
@@ -88,7 +88,7 @@ def api_router(service: Service) -> APIRouter:
     def series(request: Request, wanted: Selected, curves: bool = False) -> Response:
         """Every figure, as `status --format json` prints it: an object for each series and window.
         `curves` adds reliability tables and PSS curves."""
-        entries = fleet_now(service.state.snapshot, service.settings, service.clock()).entries
+        entries = fleet_at(service.state.snapshot, service.settings, service.clock()).entries
         confidence = service.settings.confidence
         chosen = [entry for entry in entries if wanted(entry.view.key)]
         return streamed_array(request, (series_json(each, confidence, curves) for each in chosen))

@@ -14,11 +14,11 @@ from monitor.records.series import SeriesKey
 from monitor.service.runtime import Service
 from monitor.service.state import ServiceState
 from monitor.status.advice import remedy_for
-from monitor.status.feed_health import FeedHealth
-from monitor.status.fleet import fleet_now
+from monitor.status.fleet import fleet_at
 from monitor.status.history import ALERT
 from monitor.status.series import HEADLINE_WINDOW
 from monitor.store.database import Database
+from monitor.web.feed_health import FeedHealth
 from monitor.web.lookup import only, selected
 from monitor.web.rendering import POLICY, render
 from monitor.web.series_page import SeriesPage
@@ -54,7 +54,7 @@ def pages_router(service: Service) -> APIRouter:
     @router.api_route("/", methods=["GET", "HEAD"])
     def fleet_page(request: Request, find: str = "") -> Response:
         state, now = service.state, service.clock()
-        fleet = fleet_now(state.snapshot, settings, now)
+        fleet = fleet_at(state.snapshot, settings, now)
         ignored = [key for key in request.query_params if key != "find"]
         page = partial(
             live_page, service, state, fleet=fleet, window=HEADLINE_WINDOW, ignored=ignored
@@ -74,7 +74,7 @@ def pages_router(service: Service) -> APIRouter:
     @router.get("/regions")
     def regions_page() -> Response:
         state, now = service.state, service.clock()
-        fleet = fleet_now(state.snapshot, settings, now)
+        fleet = fleet_at(state.snapshot, settings, now)
         today = state.today(fleet.entries, now)
         return live_page(
             service, state, "regions.html", address="regions", fleet=fleet, today=today
@@ -93,7 +93,7 @@ def pages_router(service: Service) -> APIRouter:
             wanted = selected(**query)
         except HTTPException as error:
             return missing(f"No series matches: {error.detail}.")
-        fleet = fleet_now(state.snapshot, settings, service.clock())
+        fleet = fleet_at(state.snapshot, settings, service.clock())
         entry = next((each for each in fleet.entries if wanted(each.view.key)), None)
         if entry is None:
             asked = ", ".join(f"{name} {text}" for name, text in query.items() if text)

@@ -11,11 +11,13 @@ from markupsafe import Markup
 from monitor.records import wording
 from monitor.records.series import SeriesKey
 from monitor.report.flare_table import in_percent, is_yes
-from monitor.status import glossary, highlights
-from monitor.status.model_explanation import explain_model
+from monitor.status import sentences
+from monitor.status.figures import FIGURES
 from monitor.status.notes import current_notes
 from monitor.today import words as today_words
+from monitor.web import highlights
 from monitor.web.detail import says_yes_or_no
+from monitor.web.model_explanation import explain_model
 from monitor.web.plot import Plot
 from monitor.web.time_charts import alert_spans
 
@@ -64,7 +66,7 @@ _templates.filters |= {
         *(current_notes, highlights.remarks),
     )
 }
-_templates.globals |= {"glossary": glossary}
+_templates.globals |= {"sentences": sentences, "FIGURES": FIGURES}
 
 
 def render(template: str, **values: object) -> str:

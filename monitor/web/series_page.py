@@ -8,7 +8,7 @@ import polars as pl
 
 from monitor.records.days import ALL_TIME, Days
 from monitor.service.runtime import Service
-from monitor.status.history import ALERT, History, Period, before_and_after, periods_of
+from monitor.status.history import ALERT, DatedWindow, History, before_and_after, periods_of
 from monitor.status.reading import read_peer_levels, read_siblings
 from monitor.status.series import HEADLINE_WINDOW, SeriesView, Window
 from monitor.verification.alerts.days import YEAR
@@ -24,13 +24,13 @@ _CONTEXT_DAYS = 3 * YEAR  # shown through time beside any window but the whole r
 @dataclass(frozen=True)
 class SeriesPage:
     window: str  # the one of `periods` that is drawn
-    periods: dict[str, Period]
+    periods: dict[str, DatedWindow]
     charts: Charts
     has_history: bool = False
     tally: list[Plot] = field(default_factory=list)
     peers: list[Plot] = field(default_factory=list)
     skill_charts: list[Plot] = field(default_factory=list)
-    sides: dict[str, Period] = field(default_factory=dict)  # before and after a mending
+    sides: dict[str, DatedWindow] = field(default_factory=dict)  # before and after a mending
     side_charts: list[Plot] = field(default_factory=list)
     skills: dict[str, pl.DataFrame] = field(default_factory=dict)  # of each period and side
 
@@ -62,7 +62,7 @@ class SeriesPage:
         )
 
     @staticmethod
-    def windows(periods: dict[str, Period]) -> dict[str, Window]:
+    def windows(periods: dict[str, DatedWindow]) -> dict[str, Window]:
         return {name: period.window for name, period in periods.items()}
 
 
@@ -83,7 +83,7 @@ def _peers(service: Service, view: SeriesView) -> list[Plot]:
     return [] if levels is None else drawn(peer_chart.among_peers(levels, view))
 
 
-def _side_chart(view: SeriesView, name: str, side: Period) -> Plot:
+def _side_chart(view: SeriesView, name: str, side: DatedWindow) -> Plot:
     title = f"{name.capitalize()}: {side.days.first} to {side.days.last}"
     return replace(calibration(view, side.window), title=title)
 

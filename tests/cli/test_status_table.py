@@ -6,7 +6,7 @@ from monitor.cli.status import print_status
 from monitor.settings.scoring import Scoring
 from monitor.status.history import review
 from monitor.status.sentences import bias_figure
-from monitor.status.series import status_on
+from monitor.status.series import status_of
 from tests.building import simulated_pairs
 
 
@@ -17,7 +17,7 @@ def view():
 
 
 def printed(view, age, capsys):
-    print_status([status_on(view, view.as_of + timedelta(age), timedelta(5))], "365d")
+    print_status([status_of(view, view.as_of + timedelta(age), timedelta(5))], "365d")
     return capsys.readouterr().out
 
 

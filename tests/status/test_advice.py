@@ -12,7 +12,7 @@ from monitor.records.days import Days
 from monitor.settings.scoring import Scoring
 from monitor.sources.files import read_paths
 from monitor.status.advice import remedy_for
-from monitor.status.basis import Cause, last_change
+from monitor.status.changes import Cause, last_change
 from monitor.status.corrections import proven_correction, recalibration_of
 from monitor.status.history import review
 from monitor.status.reading import read_histories

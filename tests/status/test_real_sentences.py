@@ -12,7 +12,7 @@ from monitor.settings.scoring import Scoring
 from monitor.sources.files import read_paths
 from monitor.status.advice import remedy_for
 from monitor.status.history import review
-from monitor.status.series import last_status
+from monitor.status.series import status_of
 
 DAY, NUMBER = r"(\d{4}-\d\d-\d\d)", r"([\d,]*\.?\d+)"
 EXPECT = rf"led us to expect {NUMBER} flare days?; there \w+ {NUMBER}"
@@ -158,7 +158,7 @@ def test_no_sentence_is_contradicted_by_its_own_figures(shared):
             series += 1
             for day in chosen_days(history):
                 view = history.view(0.99, Days(last=day))
-                standing, diagnosis = last_status(view).standing, remedy_for(view).diagnosis
+                standing, diagnosis = status_of(view).standing, remedy_for(view).diagnosis
                 reader, text = Reader(history, view), view.explanation
                 try:
                     assert HEADLINES[standing] in text

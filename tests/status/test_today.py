@@ -7,7 +7,7 @@ import pytest
 
 from monitor.records.batches import Trust
 from monitor.settings import Settings
-from monitor.status.fleet import fleet_now
+from monitor.status.fleet import fleet_at
 from monitor.today import words
 from monitor.today.issued import read_issued
 from monitor.today.outlooks import Today
@@ -30,7 +30,7 @@ def today_at(database, now, read_at=None, **settings):
     snapshot = snapshot_of(database)
     with database.read() as connection:
         issued = read_issued(connection, snapshot, (read_at or now).date())
-    return Today(issued, {}, fleet_now(snapshot, Settings(**settings), now).entries, now)
+    return Today(issued, {}, fleet_at(snapshot, Settings(**settings), now).entries, now)
 
 
 def shown(today):

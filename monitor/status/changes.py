@@ -83,7 +83,7 @@ def unrecorded_mend(pairs: Daily, inflation: float) -> Change | None:
     return None if day is None else Change(np.datetime64(day, "D").item(), Cause.SEEMS_MENDED)
 
 
-class Basis(NamedTuple):
+class AdvisedPairs(NamedTuple):
     days: Days  # if nothing is scored since the change, the first day is after the last
     counts: Counts
     change: Change | None

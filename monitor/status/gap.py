@@ -1,0 +1,57 @@
+"""Kubo's condition as a verdict tests it: the best threshold should lie at the base rate."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from monitor.records.days import Days
+from monitor.records.wording import points
+from monitor.verification.alerts.drifting import BIN_EDGES, fit_line
+from monitor.verification.alerts.unreliable import shift
+from monitor.verification.alerts.verdict import Verdict
+from monitor.verification.scores.counts import Counts
+
+_LEAST = 2  # flares, and quiet forecasts, that it takes to place the best threshold
+
+
+class Gap(NamedTuple):
+    """The fitted best threshold less the base rate, with its interval."""
+
+    value: float
+    low: float
+    high: float
+    base_rate: float
+    days: Days
+    tolerance: float
+
+    @classmethod
+    def of_alert(cls, verdict: Verdict, tolerance: float) -> Self | None:
+        best = verdict.best_threshold, verdict.best_threshold_low, verdict.best_threshold_high
+        rate, days = verdict.span_base_rate, Days(verdict.span_start or verdict.date, verdict.date)
+        return cls._of(np.array(best, float).tolist(), rate or 0, days, tolerance)
+
+    @classmethod
+    def of(cls, counts: Counts, days: Days, inflation: float, tolerance: float) -> Self | None:
+        pairs, events = int(counts.total_pairs), int(counts.total_events)
+        if min(events, pairs - events) < _LEAST:
+            return None
+        terms = (counts.pairs, counts.events, counts.pairs * counts.ticks)
+        bins = (np.histogram(counts.ticks, BIN_EDGES, weights=term)[0][None] for term in terms)
+        best = fit_line(next(bins), next(bins), next(bins), np.array([inflation])).best_threshold()
+        return cls._of(best[:, 0].tolist(), events / pairs, days, tolerance)
+
+    @classmethod
+    def _of(cls, best: list[float], rate: float, days: Days, tolerance: float) -> Self | None:
+        value, low, high = (each - rate for each in best)
+        return None if np.isnan(best).any() else cls(value, low, high, rate, days, tolerance)
+
+    @property
+    def allowed(self) -> tuple[float, float]:
+        """The gaps of a model whose odds are within the tolerance."""
+        factors = np.array([1 / self.tolerance, self.tolerance])
+        low, high = shift(np.array(self.base_rate), factors) - self.base_rate
+        return float(low), float(high)
+
+    def __str__(self) -> str:
+        """In percentage points, as in "+12 (+4 to +21)"."""
+        return f"{points(self.value)} ({points(self.low)} to {points(self.high)})"
