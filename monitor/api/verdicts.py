@@ -47,6 +47,10 @@ def verify(
           `mcb` and `dsc` are withheld.
         - `standing`, `trusted`, `caveat`: how the series is doing in a word, whether that word is
           "ok", and any reason not to take its verdict as it stands.
+        - `answer`, `reason`: what a person is told, such as "not proven" and "too few flares".
+        - `derived`: whether the monitor makes the series itself.
+        - `verdict_gap`, `verdict_gap_low`, `verdict_gap_high`, `verdict_gap_start`: the fitted gap
+          that the verdict tests, with its 90% interval and the first day that it rests on.
         - `bias`, `bias_low`, `bias_high`: the factor by which its odds have lately been too high,
           with a 95% interval. `lasting_bias`, `lasting_bias_low` and `lasting_bias_high` are the
           same over the whole record.
