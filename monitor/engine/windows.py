@@ -8,11 +8,12 @@ from datetime import timedelta
 import polars as pl
 from sqlalchemy import Connection
 
+from monitor.pairing.flare_history import LOOK_BACK, FlareHistory
 from monitor.pairing.pairs import WINDOWS, forecast_windows, given_first, given_windows
 from monitor.records.chunks import in_chunks, keys_by_value
 from monitor.records.days import Days
 from monitor.records.events import MAX_WINDOW_HOURS, Event
-from monitor.settings.scoring import RulesOf
+from monitor.settings.scoring import Rules, RulesOf
 from monitor.store.forecasts import (
     Spans,
     count_records,
@@ -41,6 +42,12 @@ def chunks_of_models(connection: Connection, spans: Spans) -> list[Mapping[str, 
     for models in in_chunks(records):
         records.update(count_records(connection, {model: spans[model] for model in models}))
     return [{model: spans[model] for model in models} for models in in_chunks(records)]
+
+
+def read_flare_history(connection: Connection, rules: Rules, days: Days) -> FlareHistory:
+    """Enough for the forecasts that are made on `days`: a day-3 forecast is made two days early."""
+    seen = read_observations(connection, Days(days.first - LOOK_BACK, days.last))
+    return FlareHistory.of(seen, rules)
 
 
 def pair_records(connection: Connection, rules_of: RulesOf, spans: Spans) -> pl.DataFrame:

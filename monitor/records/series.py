@@ -8,7 +8,10 @@ import polars as pl
 
 from monitor.records.events import NO_REGION, Event
 
+# Each of the monitor's own models has the first of its names that no stored model has taken.
 CONSENSUS_NAMES = ("consensus", "consensus (derived)")
+HISTORY_NAMES = ("flare-history", "flare-history (derived)")
+DERIVED_NAMES = (*CONSENSUS_NAMES, *HISTORY_NAMES)
 
 
 class SeriesKey(NamedTuple):
@@ -65,3 +68,17 @@ def window_hours(events: pl.Series) -> pl.Expr:
 def consensus_name(models: Collection[str]) -> str | None:
     """What the consensus is called beside these models, one of which may have taken its name."""
     return next((name for name in CONSENSUS_NAMES if name not in models), None)
+
+
+def history_name(models: Collection[str]) -> str | None:
+    """The same for the forecast from flare history."""
+    return next((name for name in HISTORY_NAMES if name not in models), None)
+
+
+def is_derived(model: str, models: Collection[str]) -> bool:
+    """Whether it is one of the monitor's own, beside these stored `models`.
+
+    >>> is_derived("flare-history", ["swpc"]), is_derived("consensus", ["consensus"])
+    (True, False)
+    """
+    return model in DERIVED_NAMES and model not in models

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Mapping
 from datetime import timedelta
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import yaml
-from pydantic import AfterValidator, Field, HttpUrl, SecretStr, ValidationError
+from pydantic import Field, HttpUrl, SecretStr, ValidationError
 from pydantic_core import ErrorDetails
 from pydantic_settings import (
     BaseSettings,
@@ -18,10 +18,7 @@ from pydantic_settings import (
     SettingsError,
 )
 
-from monitor.records.batches import Record
 from monitor.records.errors import InputError
-from monitor.records.events import Event
-from monitor.records.series import Selection
 from monitor.settings.feeds import FeedSettings, Url
 from monitor.settings.notifications import Notifications
 from monitor.settings.scoring import ModelScoring, Scoring
@@ -30,23 +27,9 @@ from monitor.settings.web import HostName
 ENV_PREFIX = "FLARE_MONITOR_"
 
 
-class RetiredSeries(Record):
-    """Picks some of a model's series. A field that is left out matches any series."""
-
-    event: Annotated[str, AfterValidator(lambda text: str(Event.parse(text)))] | None = None
-    lead: int | None = Field(default=None, ge=1)
-    scope: Literal["disk", "region"] | None = None
-
-    @property
-    def selection(self) -> Selection:
-        return Selection(None, self.event, self.lead, self.scope)
-
-
 class ModelSettings(ModelScoring):
     notify: bool = True
     owner: str = ""
-    retired: bool = False
-    retired_series: tuple[RetiredSeries, ...] = ()
     stale_after_days: float | None = Field(default=None, gt=0, le=36_525)
 
 

@@ -8,7 +8,9 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from monitor.records.batches import Record, Time
+from monitor.records.events import Event
 from monitor.records.limits import LAST_YEAR
+from monitor.records.series import Selection, SeriesKey
 from monitor.settings.grace import shipped_grace_hours
 from monitor.verification.alerts.tuning import Policy, Sensitivity
 
@@ -60,6 +62,18 @@ class Exclusion(Record):
         return self
 
 
+class RetiredSeries(Record):
+    """Picks some of a model's series. A field that is left out matches any series."""
+
+    event: Annotated[str, AfterValidator(lambda text: str(Event.parse(text)))] | None = None
+    lead: int | None = Field(default=None, ge=1)
+    scope: Literal["disk", "region"] | None = None
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(None, self.event, self.lead, self.scope)
+
+
 class ModelScoring(Record):
     grace_hours: Grace | None = None
     tolerance: Tolerance | None = None
@@ -67,6 +81,9 @@ class ModelScoring(Record):
     since: date | None = None
     cumulative: bool = False
     full_disk: bool = False
+    consensus: bool = True
+    retired: bool = False
+    retired_series: tuple[RetiredSeries, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -82,6 +99,12 @@ class Rules:
     flare_time: Literal["start", "peak"]
     flare_sources: tuple[str, ...]
     exclusions: tuple[tuple[datetime, datetime], ...]
+    consensus: bool  # the model is one of its members
+    retired: bool
+    retired_series: tuple[RetiredSeries, ...]
+
+    def is_retired(self, key: SeriesKey) -> bool:
+        return self.retired or any(each.selection(key) for each in self.retired_series)
 
 
 RulesOf = Callable[[str], Rules]  # by the name of the model
@@ -112,4 +135,7 @@ class Scoring(Record):
             flare_time=self.flare_time,
             flare_sources=self.flare_sources,
             exclusions=tuple((period.start, period.end) for period in self.exclude),
+            consensus=own.consensus,
+            retired=own.retired,
+            retired_series=own.retired_series,
         )

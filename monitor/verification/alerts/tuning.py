@@ -152,6 +152,44 @@ class Recalibration(NamedTuple):
     harm: float = 4.0
 
 
+class Fit(NamedTuple):
+    """How the rate of one class of flares follows from the activity before it."""
+
+    burst: float  # the weight of the shortest memory, where that of the longest is 1
+    region: float  # that of the middle one
+    spotless: float  # the activity that is left when no flare has come
+    scale: float
+    slope: float  # the rate goes as this power of activity
+    clustering: float  # flares come in runs, so a window twice as long has less than twice the rate
+
+
+class FlareHistory(NamedTuple):
+    # The time before a cut-off is summed in stretches, between these ages in days.
+    ages: tuple[float, ...] = (0, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128, 256)
+    memories: tuple[float, ...] = (0.3, 1.25, 65)  # days in which a flare's weight falls by e
+    half_lives: tuple[float, ...] = (0.5, 3, 27)  # days, of the rates that the early warning uses
+    least_days: int = 25  # that must have been observed, of the last `lately`
+    lately: int = 64
+    size_power: float = 0.75  # a flare's size is this power of its flux, up to X1
+    counted_size: float = 2.4  # a flare of a daily count is taken as C2.4, M2.4 or X2.4
+    level_days: int = 365  # each class's level follows the flare days of this long
+    level_caution: int = 40  # flare days that hold the level where it was fitted
+    most_of_class_below: float = 0.6  # the most that a class's rate may be, of the one below
+    alone: float = 0.3  # the share of a class's rate that brings no flare of the class below
+    surest: float = 0.999
+    # For C1+, M1+ and X1+. scripts/fit_flare_history.py finds them, from the years up to 2010.
+    from_c: tuple[Fit, ...] = (
+        Fit(burst=2.02, region=3.93, spotless=0.0552, scale=0.476, slope=1.07, clustering=0.602),
+        Fit(burst=23.0, region=9.19, spotless=0.111, scale=0.0249, slope=0.994, clustering=0.251),
+        Fit(burst=75.3, region=24.0, spotless=0.0721, scale=0.00124, slope=1.13, clustering=0.187),
+    )
+    from_m: tuple[Fit, ...] = (  # where only M and X flares are listed
+        Fit(burst=0.0304, region=0.519, spotless=0.0132, scale=4.83, slope=1.06, clustering=0.704),
+        Fit(burst=0.432, region=2.83, spotless=0.0251, scale=0.0918, slope=0.816, clustering=0.281),
+        Fit(burst=1.22, region=5.56, spotless=0.05, scale=0.00584, slope=0.925, clustering=0.147),
+    )
+
+
 class Tuning(NamedTuple):
     record: Record = Record()
     clustering: Clustering = Clustering()
@@ -162,6 +200,7 @@ class Tuning(NamedTuple):
     diagnosis: Diagnosis = Diagnosis()
     mending: Mending = Mending()
     recalibration: Recalibration = Recalibration()
+    flare_history: FlareHistory = FlareHistory()
 
 
 TUNING = Tuning()

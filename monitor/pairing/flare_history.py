@@ -1,0 +1,295 @@
+"""The chance of a flare in any window, from the flares that came before it and nothing else.
+
+Flares beget flares. The rate in a window is taken from the mean activity of the time before it,
+in which the last hours weigh most, and the chance is 1 - exp(-rate). Time that nobody observed
+has no weight, so it is never taken as quiet. Sums are of whole numbers and reach back LOOK_BACK
+at most, so a forecast is the same to the last bit however much of the record was read.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from monitor.records.batches import Observations
+from monitor.records.events import LETTER_FLUX, NO_REGION, Event
+from monitor.settings.scoring import Rules
+from monitor.verification.alerts.tuning import TUNING, Fit
+from monitor.verification.scores.counts import TICKS, Bools, Floats, Ints
+
+Times = NDArray[np.datetime64]
+
+CLASSES = ("C1+", "M1+", "X1+")
+NOTICE = timedelta(hours=3)  # before a day-1 window opens, which is as far as a live list covers
+
+_DAY = 86_400
+_FAR = 1 << 40  # seconds from 1970, beyond any date
+_C, _M, _X = (LETTER_FLUX[letter] for letter in "CMX")
+_TUNED = TUNING.flare_history
+_AGES = np.array(_TUNED.ages)
+_SIZE_UNIT = 100  # of a C1 flare, so that sizes are whole numbers
+
+FITS = {_C: _TUNED.from_c, _M: _TUNED.from_m}  # by the smallest flares that were listed
+LOOK_BACK = timedelta(_TUNED.level_days + _AGES[-1] + 3)  # from the day when a forecast is made
+
+
+class Past(NamedTuple):
+    """A row for each stretch between two _AGES, and a column for each cut-off."""
+
+    observed: Floats  # days
+    flares: Floats
+    size: Floats
+
+    @property
+    def enough(self) -> Bools:
+        return np.asarray(_weighted(self.observed, _AGES[1:] <= _TUNED.lately) >= _TUNED.least_days)
+
+    def mean(self, amounts: Floats, weights: Floats) -> Floats:
+        """For each observed day."""
+        return _weighted(amounts, weights) / np.maximum(_weighted(self.observed, weights), 1e-300)
+
+    def rate(self, event: str, fit: Fit, notice: float, days: float) -> Floats:
+        """The rate in a window of so many `days`, which opens `notice` days after the cut-off."""
+        weights = np.zeros(len(_AGES) - 1)
+        for weight, memory in zip((fit.burst, fit.region, 1), _TUNED.memories, strict=True):
+            left = _fading(np.array([notice, notice + days]), memory)
+            weights += weight / memory * left * _fading(_AGES, memory)
+        # Any flare foretells small ones, and large flares foretell large ones.
+        activity = self.mean(self.flares if event == CLASSES[0] else self.size, weights)
+        length = days * ((_TUNED.memories[0] + days) / (_TUNED.memories[0] + 1)) ** -fit.clustering
+        return np.asarray(fit.scale * (activity + fit.spotless) ** fit.slope * length)
+
+
+def _fading(ages: Floats, memory: float) -> Floats:
+    """The mean of exp(-age / memory) between each age and the next."""
+    return -np.diff(np.exp(-ages / memory)) * memory / np.diff(ages)
+
+
+def _weighted(rows: Floats, weights: Floats | Bools) -> Floats:
+    """Row by row, since a matrix product rounds in a way that depends on the matrix's shape."""
+    return np.asarray(sum(row * weight for row, weight in zip(rows, weights, strict=True)))
+
+
+@dataclass(frozen=True)
+class Activity:
+    """What was observed from one flux up. Times are in seconds."""
+
+    edges: Ints  # of periods, each of which was listed throughout or not at all
+    listed: Ints  # the seconds that were listed before each edge
+    times: Ints  # at which each listed flare's size became known
+    flux: Ints
+    days: Ints  # the start of each day that has counts and no list
+    counts: Ints  # their C, M and X flares
+
+    @classmethod
+    def of(cls, seen: Observations, rules: Rules, floor: int, until: int) -> Self:
+        """Each moment is taken from the first source that lists it."""
+        coverage = seen.coverage.filter((pl.col("ceiling") > floor).fill_null(True))
+        excluded = np.array(rules.exclusions, "datetime64[s]").reshape(-1, 2).astype(np.int64).T
+        opens, closes = _seconds(coverage["start"]), _seconds(coverage["end"])
+        edges = np.unique(np.concatenate([opens, closes, *excluded, [-_FAR, until, _FAR]]))
+        barred = _inside(edges, *excluded) | (edges >= until)
+
+        over = pl.max_horizontal("start", "peak", "end").dt.epoch("s") <= until
+        flares = seen.flares.filter(pl.col("flux") >= floor, over)
+        began = np.searchsorted(edges, _seconds(flares["start"]), side="right") - 1
+        taken, counted = barred.copy(), np.zeros(len(flares), dtype=np.bool_)
+        complete, reaches = coverage["complete"].to_numpy(), (coverage["floor"] <= floor).to_numpy()
+        for source in filter(seen.listing_sources.__contains__, rules.flare_sources):
+            own = (coverage["source"] == source).to_numpy()
+            lists = ~taken & _inside(edges, opens[own & reaches], closes[own & reaches])
+            lists &= ~_inside(edges, opens[own & ~complete], closes[own & ~complete])
+            counted |= (flares["source"] == source).to_numpy() & lists[began]
+            taken |= lists
+        listed = _running(np.diff(edges) * (taken & ~barred)[:-1])
+        flares = flares.filter(counted).select("flux", time=pl.max_horizontal("start", "peak"))
+        flares = flares.sort("time")
+        times, flux = _seconds(flares["time"]), flares["flux"].to_numpy()
+
+        letters = [letter.lower() for letter in "CMX" if LETTER_FLUX[letter] >= floor]
+        place = pl.col("source").replace_strict(
+            {source: place for place, source in enumerate(rules.flare_sources)}, default=None
+        )
+        counts = seen.daily_counts.with_columns(place=place).drop_nulls(["place", *letters])
+        counts = counts.sort("day", "place").unique("day", keep="first", maintain_order=True)
+        days, by_class = _seconds(counts["day"]), np.zeros((len(counts), 3), dtype=np.int64)
+        by_class[:, -len(letters) :] = counts[letters].to_numpy()
+        spoken_for = _running(np.diff(edges) * taken[:-1])
+        free = _up_to(days + _DAY, edges, spoken_for) == _up_to(days, edges, spoken_for)
+        return cls(edges, listed, times, flux, days[free], by_class[free])
+
+    @cached_property
+    def midnights(self) -> Ints:
+        """Of every day from the first that was observed to the last."""
+        listed = np.diff(self.listed) > 0
+        ends = np.concatenate([self.edges[:-1][listed], self.edges[1:][listed], self.days]) // _DAY
+        return np.arange(ends.min(), ends.max() + 1) * _DAY if len(ends) else ends
+
+    def before(self, cut_offs: Ints) -> Past:
+        moments = cut_offs - (_AGES[:, None] * _DAY).astype(np.int64)
+        totals = self._listed_by(moments, [np.ones_like(self.flux), _size(self.flux)])
+        # A day's counts are known only once it is over.
+        moments = np.minimum(moments, cut_offs // _DAY * _DAY)
+        sizes = self.counts @ _size(np.array([_C, _M, _X]) * _TUNED.counted_size)
+        totals += self._counted_by(moments, [self.counts.sum(axis=1), sizes])
+        observed, flares, size = -np.diff(totals, axis=1) / _DAY
+        return Past(observed, flares, size / _SIZE_UNIT)
+
+    def flared(self, midnights: Ints) -> tuple[Bools, Bools]:
+        """Whether each day was observed whole, and for each of CLASSES whether it had a flare."""
+        ends = np.array([midnights, midnights + _DAY])
+        totals = self._listed_by(ends, [self.flux >= floor for floor in (_C, _M, _X)])
+        totals += self._counted_by(ends, [self.counts[:, each:].sum(axis=1) for each in range(3)])
+        observed, *flares = totals[:, 1] - totals[:, 0]
+        return observed == _DAY, np.array(flares) > 0
+
+    def _listed_by(self, moments: Ints, amounts: Sequence[Ints | Bools]) -> Ints:
+        """The seconds listed by each moment, and _DAY times each sum over the flares."""
+        known = np.searchsorted(self.times, moments)
+        sums = (_running(amount)[known] * _DAY for amount in amounts)
+        return np.array([_up_to(moments, self.edges, self.listed), *sums])
+
+    def _counted_by(self, moments: Ints, amounts: Sequence[Ints]) -> Ints:
+        """The same for the days with counts, whose flares are spread evenly over the day."""
+        over = np.searchsorted(self.days + _DAY, moments, side="right")
+        into_next = np.maximum(moments - np.append(self.days, _FAR)[over], 0)
+        return np.array(
+            [
+                _running(amount)[over] * _DAY + np.append(amount, 0)[over] * into_next
+                for amount in (np.ones_like(self.days), *amounts)
+            ]
+        )
+
+
+def _size(flux: Ints | Floats) -> Ints:
+    return np.rint((np.minimum(flux, _X) / _C) ** _TUNED.size_power * _SIZE_UNIT).astype(np.int64)
+
+
+def _running(amounts: Ints | Bools) -> Ints:
+    return np.append(0, np.cumsum(amounts, dtype=np.int64))
+
+
+def _inside(times: Ints, opens: Ints, closes: Ints) -> Bools:
+    opened, closed = (np.searchsorted(np.sort(ends), times, "right") for ends in (opens, closes))
+    return np.asarray(opened > closed)
+
+
+def _up_to(moments: Ints, edges: Ints, running: Ints) -> Ints:
+    """A `running` total of seconds, which between two edges grows with time or not at all."""
+    last = np.searchsorted(edges, moments, side="right") - 1
+    return np.minimum(running[last] + moments - edges[last], running[last + 1])
+
+
+def _seconds(times: pl.Series | Times | datetime) -> Ints:
+    return np.asarray(times).astype("datetime64[s]").astype(np.int64)
+
+
+@dataclass(frozen=True)
+class FlareHistory:
+    activities: dict[int, Activity]  # by the floors of FITS
+
+    @classmethod
+    def of(cls, seen: Observations, rules: Rules, until: datetime = datetime.max) -> Self:
+        """`seen` reaches LOOK_BACK before the forecasts wanted. Nothing after `until` is used."""
+        end = int(_seconds(until))
+        return cls({floor: Activity.of(seen, rules, floor, end) for floor in FITS})
+
+    def __bool__(self) -> bool:
+        return bool(len(self.activities[_M].midnights))
+
+    def chance(self, event: Event, starts: Times, lead: int = 1) -> Floats:
+        """For windows that open at `starts`. NaN where too little was observed before one.
+
+        It uses what was known NOTICE before a window opens, and a day earlier for each further
+        lead. Lead 0 uses all that was known when the window opened.
+        """
+        cut_offs = _seconds(starts) - _notice(lead)
+        rates = self._rates(cut_offs, _notice(lead) / _DAY, event.hours / 24)
+        rates *= self._level(cut_offs)
+        for larger in (1, 2):
+            rates[larger] = np.minimum(
+                rates[larger], _TUNED.most_of_class_below * rates[larger - 1]
+            )
+        rate = _from_flux_up(event.floor, rates)
+        if event.ceiling:
+            rate = rate - _TUNED.alone * _from_flux_up(event.ceiling, rates)
+        return np.minimum(-np.expm1(-rate), _TUNED.surest)
+
+    def log_rates(self, starts: Times, lead: int = 1) -> Floats:
+        """Six rows: the daily rates of C1+ and then M1+ flares, each at three half-lives."""
+        rows = []
+        for activity, least in zip(self.activities.values(), (0.3, 0.1), strict=True):
+            past = activity.before(_seconds(starts) - _notice(lead))
+            for half_life in _TUNED.half_lives:
+                rate = past.mean(past.flares, _fading(_AGES, half_life / np.log(2)))
+                rows.append(np.log(rate + least))
+        return np.array(rows)
+
+    def _rates(self, cut_offs: Ints, notice: float, days: float) -> Floats:
+        """A row for each of CLASSES. C flares are used unless they were seldom listed of late."""
+        small, large = (activity.before(cut_offs) for activity in self.activities.values())
+        recent = _fading(_AGES, _TUNED.memories[1])
+        listed = _weighted(small.observed, recent) >= _weighted(large.observed, recent) / 10
+        rates = np.full((len(CLASSES), len(cut_offs)), np.nan)
+        for floor, past, usable in ((_M, large, large.enough), (_C, small, small.enough & listed)):
+            if usable.any():
+                fits = zip(CLASSES, FITS[floor], strict=True)
+                rates = np.where(usable, [past.rate(*each, notice, days) for each in fits], rates)
+        return rates
+
+    def _level(self, cut_offs: Ints) -> Floats:
+        """What each class's rate is multiplied by: the flare days that came, to those expected."""
+        midnights, running = self._record
+        over = np.searchsorted(midnights + _DAY, cut_offs, side="right")
+        first = np.searchsorted(midnights + _DAY, cut_offs - _TUNED.level_days * _DAY, side="right")
+        days, came, expected = (running[..., over] - running[..., first]) / TICKS
+        shares = (np.array([came, expected]) + _TUNED.level_caution) / (
+            days + 2 * _TUNED.level_caution
+        )
+        return np.asarray(np.divide(*np.log1p(-shares)))
+
+    @cached_property
+    def _record(self) -> tuple[Ints, Ints]:
+        """Each day, and running totals in ticks: of days judged, flare days, and those expected."""
+        small, large = self.activities.values()
+        midnights = large.midnights
+        rates = self._rates(midnights - _notice(1), _notice(1) / _DAY, 1)
+        (whole_c, with_c), (whole, flared) = small.flared(midnights), large.flared(midnights)
+        judged = np.array([whole_c, whole, whole]) & ~np.isnan(rates)
+        expected = np.rint(-np.expm1(-np.nan_to_num(rates)) * TICKS).astype(np.int64)
+        came = np.array([with_c[0], *flared[1:]]) * TICKS
+        terms = np.array([np.full_like(came, TICKS), came, expected]) * judged
+        return midnights, np.pad(terms.cumsum(axis=-1), [(0, 0), (0, 0), (1, 0)])
+
+
+def _notice(lead: int) -> int:
+    """Seconds from the cut-off to the window's opening."""
+    return NOTICE.seconds + (lead - 1) * _DAY if lead else 0
+
+
+def _from_flux_up(flux: int, rates: Floats) -> Floats:
+    """Between and beyond the classes, the rate is a power of the flux."""
+    decades = np.log10(flux / _C)
+    below = int(np.clip(decades, 0, 1))
+    return np.asarray(rates[below] * (rates[below + 1] / rates[below]) ** (decades - below))
+
+
+def with_flare_history(windows: pl.DataFrame, history: FlareHistory) -> pl.DataFrame:
+    """Add `flare_history`, in ticks, for each row's `event`, `lead`, `date` and `opens`.
+
+    It is null for a `region`, and where too little was observed.
+    """
+    ticks = np.full(len(windows), np.nan)
+    if history:
+        start = pl.col("date").cast(pl.Int64) * _DAY + pl.col("opens") * 60
+        rows = windows.select("event", "lead", "region", start=start).with_row_index()
+        for (event, lead), own in rows.filter(region=NO_REGION).group_by("event", "lead"):
+            starts, each = np.unique(own["start"].to_numpy(), return_inverse=True)
+            chances = history.chance(Event.parse(event), starts.astype("datetime64[s]"), lead)
+            ticks[own["index"].to_numpy()] = np.rint(chances * TICKS)[each]
+    return windows.with_columns(flare_history=pl.Series(ticks, nan_to_null=True).cast(pl.Int64))
