@@ -14,7 +14,8 @@ def upgrade() -> None:
     from_a_feed = "SELECT model FROM forecasts WHERE source NOT IN ('table', 'ises_xml')"
     _add_filled("models", "public", sa.Boolean(), sa.false())
     op.execute(f"UPDATE models SET public = (name IN ({from_a_feed}))")
-    op.drop_column("models", "last_issued")
+    with op.batch_alter_table("models") as table:  # SQLite has DROP COLUMN only from 3.35
+        table.drop_column("last_issued")
 
     # What was derived is dropped. The next command derives it again from the records.
     op.drop_table("pairs")

@@ -1,7 +1,5 @@
 """What the watched folder and the polled URLs have delivered."""
 
-from datetime import timedelta
-
 import sqlalchemy as sa
 from alembic import op
 
@@ -34,19 +32,10 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_delivered_records")),
     )
     op.create_index("ix_delivered_records_feed", "delivered_records", ["feed", "day"])
-    read_before_upgrade = op.create_table(
+    op.create_table(
         "read_before_upgrade",
         sa.Column("feed", sa.Text(), nullable=False),
         sa.Column("looked_at", sa.DateTime(), nullable=False),
         sa.Column("error", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("feed", name=op.f("pk_read_before_upgrade")),
     )
-    own_feeds = sa.text(
-        "SELECT name, last_attempt, duration_seconds, error FROM feeds "
-        "WHERE (name = 'folder' OR substr(name, 1, 4) = 'url:') AND newest_record IS NOT NULL"
-    ).columns(last_attempt=sa.DateTime)
-    rows = [
-        {"feed": name, "looked_at": ended - timedelta(seconds=seconds), "error": error or ""}
-        for name, ended, seconds, error in op.get_bind().execute(own_feeds)
-    ]
-    op.bulk_insert(read_before_upgrade, rows)

@@ -28,10 +28,6 @@ from monitor.store.forecasts import count_records, read_models, read_versions
 _FINISHED_WITHIN = timedelta(days=1)
 _WHOLE_IF_UNCHANGED_FOR = timedelta(hours=1)
 
-_OLD_AND_GONE = (
-    "a record that is not stored, in a file from before the upgrade; "
-    "it is taken to have been withdrawn, and `import` brings it back"
-)
 _RECORD = ["key", "value"]
 
 
@@ -42,32 +38,34 @@ def store_documents(
     documents: Mapping[str, Document],
     now: datetime,
     summary: Summary,
-) -> dict[str, str]:
-    """As `store_batches`, by part. A document is remembered once all of it could be taken."""
+) -> tuple[dict[str, str], dict[str, datetime]]:
+    """Why any part was refused, and when to read again each one that has records not yet due.
+
+    A document is remembered once all of it could be taken.
+    """
     earlier = store.read_deliveries(connection, feed)
-    refused, unfinished = {}, set()
+    refused: dict[str, str] = {}
+    due: dict[str, datetime] = {}
     if batches:
         records = _records(batches, now)
         for part in batches.keys() & documents.keys() & earlier.keys():
             last = earlier[part]
             if now - last.read_at <= _FINISHED_WITHIN and documents[part].finishes(last):
                 _take_back_cut_line(connection, feed, part, last, records.filter(part=part))
-        written = {part: each.read_before_upgrade for part, each in documents.items()}
-        old = {part: time for part, time in written.items() if time}
-        records = _with_fates(connection, feed, records, old, now)
+        records = _with_fates(connection, feed, records, now)
         refused = _store_news(connection, batches, records, now, summary)
         taken = records.filter("changed", ~pl.col("early"), ~pl.col("part").is_in(list(refused)))
         store.add_delivered(connection, feed, taken)
-        unfinished = {*refused, *records.filter("early")["part"].unique()}
+        due = dict(records.filter("early").group_by("part").agg(pl.min("due")).rows())
 
     read = {
         part: _as_delivery(document, earlier.get(part), now)
         for part, document in documents.items()
-        if part not in unfinished
+        if part not in refused and part not in due
     }
     news = {part: delivery for part, delivery in read.items() if delivery != earlier.get(part)}
     store.write_deliveries(connection, feed, news)
-    return refused
+    return refused, due
 
 
 def _as_delivery(document: Document, last: Delivery | None, now: datetime) -> Delivery:
@@ -95,11 +93,11 @@ def _identified(rows: pl.DataFrame) -> pl.DataFrame:
 def _records(batches: Mapping[str, Batch], now: datetime) -> pl.DataFrame:
     """A row for each forecast and pair, with its part, its kind and its row in that batch.
 
-    One that is `early` cannot be stored yet, and so is offered again at the next reading.
+    One that is `early` cannot be stored yet, and so is offered again once it is `due`.
     """
-    early = {
-        "forecasts": pl.col("issued_at") > now + MISDATED_AFTER,
-        "pairs": pl.col("date") >= now.date(),
+    due = {
+        "forecasts": pl.col("issued_at") - MISDATED_AFTER,
+        "pairs": pl.col("date").cast(pl.Datetime("us")) + timedelta(1),
     }
     parts, kinds = pl.Series(list(batches)), []
     for kind, schema in (("forecasts", FORECASTS), ("pairs", PAIRS)):
@@ -108,46 +106,35 @@ def _records(batches: Mapping[str, Batch], now: datetime) -> pl.DataFrame:
         owners = parts.gather(np.repeat(np.arange(len(frames)), [len(each) for each in frames]))
         kinds.append(
             _identified(rows)
-            .select("model", "day", *_RECORD, early=early[kind], kind=pl.lit(kind), part=owners)
-            .with_columns(row=pl.int_range(pl.len()).over("part"))
+            .select("model", "day", *_RECORD, due=due[kind], kind=pl.lit(kind), part=owners)
+            .with_columns(row=pl.int_range(pl.len()).over("part"), early=pl.col("due") > now)
         )
     return pl.concat(kinds)
 
 
 def _with_fates(
-    connection: Connection,
-    feed: str,
-    records: pl.DataFrame,
-    old: Mapping[str, datetime],
-    now: datetime,
+    connection: Connection, feed: str, records: pl.DataFrame, now: datetime
 ) -> pl.DataFrame:
-    """Add whether each record has `changed` in its part, and whether it is `news` from the feed.
-
-    `old` has the parts that an earlier release read, and when each was written.
-    """
+    """Add whether each record has `changed` in its part, and whether it is `news` from the feed."""
     days = Days.of(records["day"]) if len(records) else Days(now.date(), now.date())
     memory = store.read_delivered(connection, feed, days).select("part", *_RECORD)
     standing = records.unique(["part", "key"], keep="last", maintain_order=True)
     in_each_part = memory.unique(["part", "key"], keep="last")
     changed = standing.join(in_each_part, on=memory.columns, how="anti", maintain_order="left")
 
-    is_old = pl.col("part").is_in(list(old))
-    offered = changed.filter(~is_old).select(memory.columns)
+    offered = changed.select(memory.columns)
     # A new file, such as one of the last seven days, may repeat what another has delivered.
     differs = pl.col("value").ne_missing(pl.col("value").shift().over("key"))
     news = offered.filter(pl.concat([memory, offered]).select(differs)[len(memory) :, 0])
-    gone = offered.clear()
-    if store.read_earlier_release(connection, feed):
-        versions = read_versions(connection, dict.fromkeys(records["model"].unique(), days))
-        stored = pl.concat(_identified(rows).select(_RECORD) for rows in versions.values())
-        news = news.join(stored, on=_RECORD, how="anti")
-        gone = changed.filter(is_old).join(stored, on="key", how="anti")
+    # A value that the feed gives for the first time may have been stored, and corrected since.
+    versions = read_versions(connection, dict.fromkeys(changed["model"].unique(), days))
+    stored = pl.concat(_identified(rows).select(_RECORD) for rows in versions.values())
+    news = news.join(stored.join(memory, on=_RECORD, how="anti"), on=_RECORD, how="anti")
 
-    for name, rows in (("changed", changed), ("news", news), ("gone", gone)):
+    for name, rows in (("changed", changed), ("news", news)):
         marks = rows.select(*memory.columns, pl.lit(True).alias(name))
         records = records.join(marks, on=memory.columns, how="left", maintain_order="left")
-    read_at = pl.col("part").replace_strict(old, default=now) if old else pl.lit(now)
-    return records.with_columns(pl.col("changed", "news", "gone").fill_null(False), read_at=read_at)
+    return records.with_columns(pl.col("changed", "news").fill_null(False), read_at=pl.lit(now))
 
 
 def _store_news(
@@ -171,10 +158,8 @@ def _store_news(
     refused = store_batches(connection, news, now, summary)
 
     held_back = records.filter(~pl.col("news"), ~pl.col("part").is_in(list(refused)))
-    for kind, count in held_back.filter(~pl.col("gone"))["kind"].value_counts().rows():
+    for kind, count in held_back["kind"].value_counts().rows():
         getattr(summary, kind).update(unchanged=count)
-    if gone := len(held_back.filter("gone")):
-        summary.skipped[_OLD_AND_GONE] += gone
     return refused
 
 

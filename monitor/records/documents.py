@@ -20,21 +20,12 @@ class Delivery(NamedTuple):
     read_at: datetime
 
 
-class EarlierRelease(NamedTuple):
-    """All that is known of a feed from a release that did not remember what it read."""
-
-    looked_at: datetime  # when its last look began
-    error: str  # of that look
-
-
 @dataclass(frozen=True)
 class Document:
     digest: str
     length: int
     options: str
     text: bytes = b""  # the content, where a cut in it might not show
-    # When it was written, if an earlier release read it.
-    read_before_upgrade: datetime | None = None
 
     def as_delivery(self, now: datetime) -> Delivery:
         may_be_cut = self.text[-1:] not in b"\r\n"

@@ -22,7 +22,7 @@ from monitor.sources.feeds import folder
 from monitor.sources.feeds.feed import Feed, Fetched
 from monitor.sources.http import Client, Holds, UnreachableError, run_until
 from monitor.store.database import Database
-from monitor.store.deliveries import forget_earlier_release, read_deliveries, read_earlier_release
+from monitor.store.deliveries import read_deliveries
 from monitor.store.feeds import FeedStatus
 
 TRY_THE_DEMO = "`make demo` shows the monitor on simulated models, with no network"
@@ -73,8 +73,6 @@ class Poller:
             _store_public(connection, public, into)
             for attempt, fetched in own:
                 _store_own(connection, attempt, fetched, into)
-                if into.statuses[attempt.name].error is None:
-                    forget_earlier_release(connection, attempt.name)
 
     async def _fetch(self, feed: Feed) -> _Polled:
         client, began = self._clients[feed], time.monotonic()
@@ -106,27 +104,26 @@ class Watcher:
         self._clock = clock
         self._stale_after = stale_after
         self._errors: dict[str, str] = {}
+        self._due: dict[str, datetime] = {}  # files with records that cannot be stored until then
         self._report_at = 0.0
 
     def poll(self, database: Database, into: Poll) -> None:
         """Writes only when something has changed, or its status is due to be renewed."""
 
-        def recall() -> folder.Memory:
+        def recall() -> folder.Deliveries:
             with database.read() as connection:
-                return folder.Memory(
-                    read_deliveries(connection, folder.NAME),
-                    read_earlier_release(connection, folder.NAME),
-                )
+                return read_deliveries(connection, folder.NAME)
 
+        if ripe := {part for part, due in self._due.items() if due <= self._clock()}:
+            self._folder.read_again(ripe)
+            self._due = {part: due for part, due in self._due.items() if part not in ripe}
         began = time.monotonic()
         fetched = _trusted(self._folder.look(recall), Trust.FIRST_SIGHT)
         if fetched.documents or fetched.errors != self._errors or began >= self._report_at:
             seconds = time.monotonic() - began
             attempt = Attempt(folder.NAME, "forecasts", self._stale_after, self._clock(), seconds)
             with database.write() as connection:
-                _store_own(connection, attempt, fetched, into)
-                if self._folder.is_read_through:
-                    forget_earlier_release(connection, folder.NAME)
+                self._due |= _store_own(connection, attempt, fetched, into)
             self._errors = into.fetched[folder.NAME].errors
             self._report_at = began + self._report_seconds
         self._folder.acknowledge(self._errors)
@@ -159,11 +156,14 @@ def _store_public(connection: Connection, polled: Sequence[_Polled], into: Poll)
         _note(connection, attempt, fetched, causes, into)
 
 
-def _store_own(connection: Connection, attempt: Attempt, fetched: Fetched, into: Poll) -> None:
-    refused = store_documents(
+def _store_own(
+    connection: Connection, attempt: Attempt, fetched: Fetched, into: Poll
+) -> dict[str, datetime]:
+    refused, due = store_documents(
         connection, attempt.name, fetched.batches, fetched.documents, attempt.at, into.summary
     )
     _note(connection, attempt, fetched, refused, into)
+    return due
 
 
 def _note(

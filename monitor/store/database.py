@@ -13,9 +13,11 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from monitor.records.errors import InputError, MonitorError
+from monitor.store import tables
 from monitor.store.schema import is_current, upgrade
 
 _WRITE_LOCK = 0x666C6172_01
+_PROBE_BYTES = 128 * 1024  # a tiny write may fit in a full disk's spare pages
 _SQLITE_WAIT_SECONDS = "60"
 # Without these, a server that vanishes without closing its connections hangs a client for hours.
 _POSTGRES_DEFAULTS = {
@@ -53,6 +55,14 @@ class Database:
                 return
         with self.write() as connection:
             upgrade(connection)
+
+    def prove_writable(self) -> None:
+        """Raises StoreError unless the database would take a day's records."""
+        filler = os.urandom(_PROBE_BYTES).hex()
+        # In one transaction, SQLite would never write the pages.
+        for statement in (tables.probe.insert().values(filler=filler), tables.probe.delete()):
+            with self.write() as connection:
+                connection.execute(statement)
 
     def back_up(self, path: Path) -> None:
         """The copy is made aside, and is given its name only once it is whole."""

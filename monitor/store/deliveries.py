@@ -18,7 +18,7 @@ from sqlalchemy import (
 )
 
 from monitor.records.days import Days
-from monitor.records.documents import Delivery, EarlierRelease
+from monitor.records.documents import Delivery
 from monitor.store.feeds import put_rows
 from monitor.store.frames import insert_frame, read_table
 from monitor.store.tables import metadata, required, serial
@@ -52,15 +52,6 @@ delivered_records = Table(
     Index("ix_delivered_records_feed", "feed", "day"),
 )
 
-# Filled by a migration, and emptied once each feed has been read through under this release.
-read_before_upgrade = Table(
-    "read_before_upgrade",
-    metadata,
-    Column("feed", Text, primary_key=True),
-    required("looked_at", DateTime),
-    required("error", Text),
-)
-
 
 def read_deliveries(connection: Connection, feed: str) -> dict[str, Delivery]:
     query = select(deliveries.c.part, *deliveries.c[*Delivery._fields])
@@ -92,13 +83,3 @@ def add_delivered(connection: Connection, feed: str, records: pl.DataFrame) -> N
 
 def delete_rows(connection: Connection, table: Table, ids: pl.Series) -> None:
     connection.execute(table.delete().where(table.c.id.in_(ids.to_list())))
-
-
-def read_earlier_release(connection: Connection, feed: str) -> EarlierRelease | None:
-    table = read_before_upgrade
-    row = connection.execute(select(table).where(table.c.feed == feed)).first()
-    return EarlierRelease(row.looked_at, row.error) if row else None
-
-
-def forget_earlier_release(connection: Connection, feed: str) -> None:
-    connection.execute(read_before_upgrade.delete().where(read_before_upgrade.c.feed == feed))

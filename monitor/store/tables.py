@@ -49,6 +49,8 @@ def _values() -> list[Column[Any]]:
     ]
 
 
+probe = Table("probe", metadata, required("filler", Text))  # see Database.prove_writable
+
 # What was received. A correction adds a version of a forecast or pair, and `id` orders the
 # versions. Only `withdraw` deletes them, or the finishing of a half-written line.
 

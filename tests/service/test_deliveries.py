@@ -4,16 +4,14 @@ import random
 import shutil
 
 import pytest
-from structlog.testing import capture_logs
 
 from monitor.engine.withdrawal import withdraw_model
-from monitor.records.days import Days, utc_now
+from monitor.records.days import Days
 from monitor.records.errors import InputError
 from monitor.settings import load_settings
 from monitor.sources.feeds import folder, remote_feeds
 from monitor.sources.tables import read_table
 from monitor.store.database import Database
-from monitor.store.schema import upgrade
 from tests import building
 from tests.service.looking import HEADER, Watched, feed_status, pairs, poll, row, scores
 from tests.service.stand_ins import DAY, HOUR, MINUTE, NOON
@@ -200,34 +198,24 @@ def test_restarts_never_change_what_is_stored(providers, tmp_path, seed):
         assert scores(database) == expected != delivered
 
 
-def test_the_first_start_after_an_upgrade(providers, sqlite_url, tmp_path, monkeypatch):
-    """The earlier release had read the folder; day 9 was then withdrawn, and day 13 corrected."""
-    path = tmp_path / "in"
-    path.mkdir()
-    (path / "old.csv").write_text(HEADER + row(9, 0.1))
-    (path / "refused.csv").write_text(HEADER + row(8, 0.4))
-    with (database := Database(sqlite_url)).write() as connection:
-        upgrade(connection, "0002")
-        connection.exec_driver_sql(
-            "INSERT INTO feeds VALUES ('folder', 'forecasts', NULL, ?1, ?1, NULL, ?1, 1, ?2, 0)",
-            (str(utc_now()), "refused.csv: line 2: a cause that no longer holds"),
-        )
-    with database:
-        building.configure(database)
-        correct(database, 13, 0.05)
-        correct(database, 13, 0.5)
-        (path / "grown.csv").write_text(HEADER + row(13, 0.05) + row(14, 0.2))
-        monkeypatch.setattr(folder, "OLD_FILES_SECONDS", 0)
-        watched = Watched(database, providers, path)
-        watched.look()
-        assert scores(database) == {8: 0.4, 13: 0.5, 14: 0.2}  # new files do not wait for the old
+def test_files_from_before_the_feed_was_remembered_undo_no_correction(watched):
+    """As after an upgrade from 0.1.0, which had stored both files' values before the correction."""
+    for value in (0.05, 0.1, 0.5):
+        correct(watched.database, 13, value)
+    watched.drop("first.csv", HEADER + row(13, 0.05) + row(14, 0.2))
+    watched.drop("second.csv", HEADER + row(13, 0.1))
+    assert scores(watched.database) == {13: 0.5, 14: 0.2}
+    watched.drop("second.csv", HEADER + row(13, 0.3))
+    assert scores(watched.database) == {13: 0.3, 14: 0.2}
 
-        monkeypatch.setattr(folder, "OLD_FILES_SECONDS", 60)
-        with capture_logs() as logs:
-            watched.look()
-        assert any("before the upgrade" in line.get("cause", "") for line in logs)
-        watched.drop("old.csv", HEADER + row(9, 0.1) + row(10, 0.3))
-        assert scores(database) == {8: 0.4, 10: 0.3, 13: 0.5, 14: 0.2}
+
+def test_a_pair_that_comes_on_its_own_day_is_stored_at_midnight(source, providers):
+    providers.now = NOON.replace(hour=23, minute=50)
+    source.drop("ours.csv", f"{PAIRS}{NOON.date()},1,0.4\n")
+    assert pairs(source.database).is_empty()
+    providers.now += 10 * MINUTE
+    source.look()
+    assert pairs(source.database)["date", "probability"].rows() == [(NOON.date(), 0.4)]
 
 
 DAY_FIRST = "date;probability;outcome\n09/03/2025;1;0\n10/03/2025;0,5;1\n"

@@ -4,17 +4,15 @@ import hashlib
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
 import polars as pl
 
 from monitor.records.batches import Batch
-from monitor.records.days import as_utc
-from monitor.records.documents import Delivery, Document, EarlierRelease
+from monitor.records.documents import Delivery, Document
 from monitor.settings.tables import TableSettings
 from monitor.sources.feeds.feed import Fetched
 from monitor.sources.feeds.own import options_text, refuse_observations
@@ -25,19 +23,15 @@ REST_SECONDS = 1.5
 # Text that stops in mid-line may end in half a number, such as 0.3 for 0.35. In other formats, a
 # file that is cut short cannot be read at all.
 MID_LINE_REST_SECONDS = 30
-# How long one look spends on files that an earlier release read, so that new files need not wait.
-OLD_FILES_SECONDS = 1.0
 
 _TEXT = ("", ".csv", ".tsv", ".txt", ".dat")
 _IGNORED_STARTS = (".", "~$", "__macosx", "readme")
 _IGNORED_ENDS = (".tmp", ".part", ".partial", ".filepart", ".crdownload", ".bak", "~", ".md")
 
 
-class Memory(NamedTuple):
-    """What the database remembers of the folder."""
-
-    deliveries: Mapping[str, Delivery]  # by the file's path inside the folder
-    earlier_release: EarlierRelease | None
+Deliveries = Mapping[
+    str, Delivery
+]  # what the database remembers, by each file's path in the folder
 
 
 class _Version(NamedTuple):
@@ -57,11 +51,6 @@ class Folder:
         self._refused: dict[Path, str] = {}
 
     @property
-    def is_read_through(self) -> bool:
-        """Whether the last look found files, and left none of them for later."""
-        return bool(self._seen) and not self._waiting()
-
-    @property
     def has_files_at_rest(self) -> bool:
         return any(self._rests_at(path) <= time.monotonic() for path in self._waiting())
 
@@ -70,7 +59,7 @@ class Folder:
         now = time.monotonic()
         return max([0, *(self._rests_at(path) - now for path in self._waiting())])
 
-    def look(self, recall: Callable[[], Memory]) -> Fetched:
+    def look(self, recall: Callable[[], Deliveries]) -> Fetched:
         """The files at rest that have not been read before, and all standing errors."""
         fetched, now = Fetched(), time.monotonic()
         found = dict(self._files(fetched))
@@ -92,6 +81,10 @@ class Folder:
         labels = {path: self._label(path) for path in self._offered}
         self._refused |= {path: errors[label] for path, label in labels.items() if label in errors}
 
+    def read_again(self, labels: Collection[str]) -> None:
+        """Have the next look offer these files, although they have not changed."""
+        self._taken = {p: v for p, v in self._taken.items() if self._label(p) not in labels}
+
     def _files(self, fetched: Fetched) -> Iterator[tuple[Path, _Version]]:
         def unreadable(error: OSError) -> None:
             fetched.errors[_storable(str(error.filename))] = str(error.strerror)
@@ -105,28 +98,21 @@ class Folder:
     def _waiting(self) -> set[Path]:
         return self._seen.keys() - self._taken.keys() - self._offered.keys()
 
-    def _read_waiting(self, memory: Memory, now: float, fetched: Fetched) -> None:
+    def _read_waiting(self, memory: Deliveries, now: float, fetched: Fetched) -> None:
         by_name: dict[tuple[str, int], list[Delivery]] = {}
-        for label, each in memory.deliveries.items():
+        for label, each in memory.items():
             by_name.setdefault((PurePath(label).name, each.length), []).append(each)
-        old = []
         for path in sorted(self._waiting(), key=lambda path: (self._seen[path][0], path)):
             label, version = self._label(path), self._seen[path][0]
-            last = memory.deliveries.get(label)
+            last = memory.get(label)
             # A file that has only been moved to another subfolder is not new.
             twins = [last] if last else by_name.get((PurePath(label).name, version.size), [])
             if same := self._same_as_one_of(path, twins):
                 self._offered[path] = version
                 if not last:
                     fetched.documents[label] = same
-            elif not last and (written := self._written_before(path, memory.earlier_release)):
-                old.append((path, written))
             elif now >= self._rests_at(path):
                 self._read(path, fetched)
-        deadline = time.monotonic() + OLD_FILES_SECONDS
-        while old and time.monotonic() < deadline:
-            path, written = old.pop()
-            self._read(path, fetched, written)
 
     def _same_as_one_of(self, path: Path, deliveries: list[Delivery]) -> Document | None:
         if all(each.length != self._seen[path][0].size for each in deliveries):
@@ -137,22 +123,10 @@ class Folder:
             return None
         return document if any(map(document.is_same_as, deliveries)) else None
 
-    def _written_before(self, path: Path, earlier: EarlierRelease | None) -> datetime | None:
-        """When the file was written, if the earlier release must have read it since."""
-        if not earlier:
-            return None
-        failed = (self._label(path), *map(str, path.parents))
-        if any(f"; {name}: " in f"; {earlier.error}" for name in failed):
-            return None
-        # A copy may keep its original's time of modification, but never its time of change.
-        written = as_utc(datetime.fromtimestamp(self._seen[path][0].changed / 1e9, UTC))
-        rested = written + timedelta(seconds=_rest_seconds(path))
-        return written if rested <= earlier.looked_at else None
-
     def _rests_at(self, path: Path) -> float:
         return self._seen[path][1] + _rest_seconds(path)
 
-    def _read(self, path: Path, fetched: Fetched, written_before: datetime | None = None) -> None:
+    def _read(self, path: Path, fetched: Fetched) -> None:
         version, label = self._seen[path][0], self._label(path)
         batch, document, error = None, None, None
         try:
@@ -171,9 +145,7 @@ class Folder:
             fetched.batches[label] = batch
             # An archive with a bad member matches no later reading, so a restart names it again.
             digest = "" if error else document.digest
-            fetched.documents[label] = replace(
-                document, digest=digest, read_before_upgrade=written_before
-            )
+            fetched.documents[label] = replace(document, digest=digest)
 
     def _document(self, path: Path) -> Document:
         with path.open("rb") as file:
