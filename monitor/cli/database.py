@@ -6,11 +6,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from monitor.cli.output import warn
-from monitor.engine.derivation import prepare, stored_scoring
+from monitor.engine.derivation import prepare, stored_rules, stored_scoring
+from monitor.engine.records import Records
+from monitor.records.days import ALL_TIME
+from monitor.records.series import Selection
 from monitor.settings import Settings, load_settings, misspelt_models
 from monitor.settings.scoring import Scoring
+from monitor.status.history import History, review_records
+from monitor.status.reading import read_histories
 from monitor.store.database import Database
-from monitor.store.forecasts import read_models
+from monitor.store.forecasts import read_forecasts, read_given_pairs, read_models
+from monitor.store.observations import read_observations
 
 
 def database_of(db: str | None, settings: Settings) -> Database:
@@ -44,6 +50,23 @@ def opened(
                     "`flare-monitor check --repair` with the same settings applies yours."
                 )
         yield database, settings
+
+
+def stored_histories(
+    db: str | None, config: Path | None, wanted: Selection, opens: int | None
+) -> Iterator[History]:
+    """With `opens`, the records of that hour are paired afresh, and nothing is stored."""
+    with opened(db, config, reading=True) as (database, _), database.read() as connection:
+        if opens is None:
+            yield from read_histories(connection, wanted)
+            return
+        spans = dict.fromkeys(read_models(connection), ALL_TIME)
+        records = Records(
+            read_given_pairs(connection, spans),
+            read_forecasts(connection, spans),
+            read_observations(connection, ALL_TIME),
+        )
+        yield from review_records(records.opening_at(opens), stored_rules(connection), wanted)
 
 
 def is_missing(database: Database) -> bool:

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
+import polars as pl
 import typer
 from sqlalchemy import Connection
 
@@ -17,8 +17,10 @@ from monitor.cli.output import progress
 from monitor.engine.derivation import adopt
 from monitor.engine.ingest import ingest
 from monitor.engine.summary import Summary
-from monitor.records.days import utc_now
+from monitor.pairing.pairs import OVERLAPPING
+from monitor.records.days import Days, utc_now
 from monitor.records.events import class_name
+from monitor.records.wording import listed
 from monitor.settings import load_settings
 from monitor.settings.scoring import Scoring
 from monitor.settings.tables import Reader, TableOptions
@@ -28,6 +30,7 @@ from monitor.sources.tables.batch import TableBatch
 from monitor.sources.tables.repeats import respellings
 from monitor.store.forecasts import read_models
 from monitor.store.schema import is_current, upgrade
+from monitor.store.series import count_unscored
 
 app = typer.Typer()
 
@@ -43,18 +46,8 @@ def import_(
     lead: Annotated[
         int | None, typer.Option(help="The lead of a table that names none, in days.")
     ] = None,
-    covers: Annotated[
-        tuple[datetime, datetime] | None,
-        typer.Option(
-            formats=["%Y-%m-%d"],
-            metavar="FROM TO",
-            help="The first and last day that a table of flares covers.",
-        ),
-    ] = None,
-    min_class: Annotated[
-        str | None,
-        typer.Option(metavar="C", help="The class from which a table lists every flare."),
-    ] = None,
+    covers: inputs.CoversOption = None,
+    min_class: inputs.MinClassOption = None,
     date_order: inputs.DateOrderOption = None,
     unit: inputs.UnitOption = None,
     dry_run: Annotated[
@@ -89,13 +82,33 @@ def import_(
                 utc_now(),
                 lambda chunks: bars.track(chunks, description="Scoring"),
             )
+            set_aside = list(_overlapping_lines(connection, reading))
     print(f"files: {reading.files:,} read, {len(reading.unread):,} skipped")
     for line in (*reading_lines(reading, stored_models), *summary_lines(summary)):
         print(line)
     for name, why in reading.unread:
         print(f"skipped {name}: {why}")
+    for line in set_aside:
+        print(line)
     if dry_run:
         print("dry run: nothing was stored")
+
+
+def _overlapping_lines(connection: Connection, reading: Reading) -> Iterator[str]:
+    """Of the models and days that the files hold."""
+    forecasts = pl.concat(batch.forecasts for batch in reading.batches)
+    pairs = pl.concat(batch.pairs for batch in reading.batches).select("model", "date")
+    offered = pl.concat([pairs, forecasts.select("model", date=pl.col("valid_from").dt.date())])
+    if offered.is_empty():
+        return
+    found = count_unscored(connection, Days.of(offered["date"]), OVERLAPPING)
+    if len(found := found.join(offered, on="model", how="semi")):
+        hour = found.sort("forecasts", "opens", descending=[True, False])["opens"][0] // 60
+        yield (
+            f"not scored: {found['forecasts'].sum():,} of {listed(sorted(set(found['model'])))}, "
+            f"overlapping an earlier window of their day; with --opens {hour}, `skill` and the "
+            "other analysis commands score that hour's"
+        )
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 """The options that commands share, and the pairs that those options pick."""
 
 import inspect
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, wraps
@@ -12,14 +13,16 @@ import polars as pl
 import typer
 
 from monitor.cli.output import Format, warn
-from monitor.records.batches import PAIR_KEY, Batch
-from monitor.records.days import ALL_TIME, Days
+from monitor.engine.records import Records
+from monitor.pairing.pairs import OVERLAPPING, left_out
+from monitor.records.batches import Batch
+from monitor.records.days import ALL_TIME, Days, utc_now
 from monitor.records.errors import InputError, NoPairsError
 from monitor.records.series import Selection
 from monitor.settings import Settings, load_settings
 from monitor.settings.tables import Reader, TableOptions
 from monitor.sources.files import read_paths
-from monitor.status.history import History, review
+from monitor.status.history import History, review_records
 
 
 def _day(flag: str, meaning: str) -> object:
@@ -57,6 +60,27 @@ UnitOption = Annotated[
     Literal["percent", "fraction"] | None,
     typer.Option("--unit", help="The unit of probabilities that have no % sign."),
 ]
+MinClassOption = Annotated[
+    str | None,
+    typer.Option(
+        "--min-class", metavar="C", help="The class from which a table lists every flare."
+    ),
+]
+CoversOption = Annotated[
+    tuple[datetime, datetime] | None,
+    typer.Option(
+        "--covers",
+        formats=["%Y-%m-%d"],
+        metavar="FROM TO",
+        help="The first and last day that a table of flares covers.",
+    ),
+]
+OpensOption = Annotated[
+    int | None,
+    typer.Option(
+        "--opens", min=0, max=23, metavar="HOUR", help="Score the windows that open in this hour."
+    ),
+]
 FilesArgument = Annotated[
     list[Path] | None,
     typer.Argument(
@@ -65,7 +89,8 @@ FilesArgument = Annotated[
     ),
 ]
 
-FILE_OPTIONS = ("files", "date_order", "unit", "column")
+# The options that only the commands that take files have.
+FILE_OPTIONS = ("files", "opens", "date_order", "unit", "column", "min_class", "covers")
 
 
 @dataclass(frozen=True)
@@ -78,9 +103,12 @@ class Inputs:
     model: ModelOption = None
     event: EventOption = None
     lead: LeadOption = None
+    opens: OpensOption = None
     date_order: DateOrderOption = None
     unit: UnitOption = None
     column: ColumnOption = None
+    min_class: MinClassOption = None
+    covers: CoversOption = None
     db: DbOption = None
     config: ConfigOption = None
 
@@ -108,24 +136,35 @@ class Inputs:
         """The whole record of each series that is picked."""
         wanted = wanted or self.wanted
         if self.files:
-            yield from review(self._given, self.settings.scoring, wanted)
+            records = self._records if self.opens is None else self._records.opening_at(self.opens)
+            yield from self._accounted(review_records(records, self.settings.scoring.rules, wanted))
             return
-        # These load SQLAlchemy and Alembic, which take longer than judging a small file does.
-        from monitor.cli.database import opened
-        from monitor.status.reading import read_histories
+        # This loads SQLAlchemy and Alembic, which take longer than judging a small file does.
+        from monitor.cli.database import stored_histories
 
-        with opened(self.db, self.config, reading=True) as (database, _), database.read() as stored:
-            yield from read_histories(stored, wanted)
+        yield from stored_histories(self.db, self.config, wanted, self.opens)
 
     def scored_histories(self) -> Iterator[History]:
         """Those with a pair in the period, of which there must be one."""
         days, found = self.days, False
-        for history in self.histories():
+        for history in self.histories() if self.files else self._accounted(self.histories()):
             if history.pairs["date"].is_between(*days).any():
                 found = True
                 yield history
         if not found:
             raise NoPairsError
+
+    def _accounted(self, histories: Iterable[History]) -> Iterator[History]:
+        """Once they have all passed, say how many of the period's forecasts are not scored."""
+        within, scored, left = pl.col("date").is_between(*self.days), 0, Counter[str]()
+        for history in histories:
+            scored += len(history.pairs.select("date").filter(within))
+            left.update(dict(history.unscored.filter(within)["reason"].value_counts().rows()))
+            yield history
+        if left:
+            warn(f"scored {scored:,} of {scored + left.total():,} forecasts; {left_out(left)}")
+        if left[OVERLAPPING] and self.opens is None:
+            warn("The day's first window is scored. --opens HOUR scores those of another hour.")
 
     def pairs(self, with_earlier: bool = False) -> pl.DataFrame:
         """The period's pairs as records.PAIRS, by series and date."""
@@ -133,20 +172,18 @@ class Inputs:
         return pl.concat(history.plain_pairs(days) for history in self.scored_histories())
 
     @cached_property
-    def _given(self) -> pl.DataFrame:
+    def _records(self) -> Records:
         if self.db:
             raise InputError("give files or --db, not both")
         options = TableOptions.from_flags(
-            Reader.ANALYSIS, self.column, date_order=self.date_order, unit=self.unit
+            Reader.ANALYSIS,
+            self.column,
+            date_order=self.date_order,
+            unit=self.unit,
+            min_class=self.min_class,
+            covers=self.covers,
         )
-        batches = read_and_warn(self.files or (), options)
-        pairs = pl.concat(batch.pairs for batch in batches)
-        if pairs.is_empty():
-            raise InputError(
-                f"{self.files and self.files[0]} holds no pairs, which need the columns date, "
-                "probability and outcome; forecasts and flares are paired by `flare-monitor import`"
-            )
-        return pairs.unique(PAIR_KEY, keep="last") if len(batches) > 1 else pairs
+        return Records.of(read_and_warn(self.files or (), options), utc_now())
 
 
 Command = Callable[..., None]

@@ -1,5 +1,6 @@
 """Turns models' records into windows, each with its outcome or the reason why it has none."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import polars as pl
@@ -14,6 +15,14 @@ from monitor.settings.scoring import Rules
 
 REASONS = ("pending", "late", "unlocated", "excluded", "overlapping", "misdated")
 PENDING, LATE, NO_REGION_NAMED, EXCLUDED, OVERLAPPING, MISDATED = REASONS
+_IN_WORDS = {
+    PENDING: "with no flare list that covers the window",
+    LATE: "issued late",
+    NO_REGION_NAMED: "with a flare of no known region",
+    EXCLUDED: "in an excluded period",
+    OVERLAPPING: "overlapping an earlier window",
+    MISDATED: "dated in the future",
+}
 
 # A window with a `reason` is not scored. Any other is a pair.
 WINDOWS = pl.Schema({**PAIRS, "issued_at": pl.Datetime("us"), "reason": pl.String()})
@@ -21,6 +30,15 @@ SCORED = pl.col("reason").is_null()
 VALID_FROM = pl.col("date").cast(pl.Datetime("us")) + pl.duration(minutes="opens")
 
 _OPENS = (pl.col("valid_from") - pl.col("valid_from").dt.truncate("1d")).dt.total_minutes()
+
+
+def left_out(counts: Mapping[str, int]) -> str:
+    """
+    >>> left_out({LATE: 3, OVERLAPPING: 1200})
+    'left out 3 issued late, 1,200 overlapping an earlier window'
+    """
+    parts = (f"{counts[each]:,} {_IN_WORDS[each]}" for each in REASONS if counts.get(each))
+    return f"left out {', '.join(parts)}"
 
 
 def forecast_windows(versions: pl.DataFrame, seen: Observations, rules: Rules) -> pl.DataFrame:

@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import polars as pl
 
+from monitor.engine.records import Records
 from monitor.pairing.contests import contests, grids, issued_forecasts, shifted_days
-from monitor.pairing.pairs import LATE, MISDATED, PENDING, VALID_FROM, WINDOWS, given_windows
+from monitor.pairing.pairs import LATE, MISDATED, PENDING, VALID_FROM
 from monitor.pairing.series_rows import SeriesRows, Unscored, series_of
 from monitor.records.batches import PAIRS
-from monitor.records.chunks import in_chunks, keys_by_value
+from monitor.records.chunks import in_chunks
 from monitor.records.days import ALL_TIME, Days
 from monitor.records.events import Event
-from monitor.records.limits import refuse_too_many
 from monitor.records.notes import Note
 from monitor.records.series import EVERY_SERIES, SeriesKey
 from monitor.settings.scoring import Rules, RulesOf, Scoring
@@ -192,13 +192,15 @@ def review(
     given: pl.DataFrame, scoring: Scoring, wanted: Wanted = EVERY_SERIES
 ) -> Iterator[History]:
     """Each series in a frame of records.PAIRS, just as it would stand after an import."""
-    refuse_too_many(given.n_unique(["model", "event", "lead"]))
-    rules = {model: scoring.rules(model) for model in given["model"].unique()}
-    parts = (
-        given_windows(given.filter(pl.col("model").is_in(models)), own)
-        for own, models in keys_by_value(rules).items()
-    )
-    windows = pl.concat([WINDOWS.to_frame(), *parts])
+    return review_records(Records(given), scoring.rules, wanted)
+
+
+def review_records(
+    records: Records, rules_of: RulesOf, wanted: Wanted = EVERY_SERIES
+) -> Iterator[History]:
+    """The same for records of any kind. The monitor's own models are not among the series."""
+    rules_of = cache(rules_of)
+    windows = records.windows(rules_of)
     ids = {key: each for each, key in enumerate(series_of(windows))}
     pairs, unscored = SeriesRows.of(windows, ids)
     forecasts = issued_forecasts(pairs, unscored)
@@ -206,7 +208,7 @@ def review(
         (grid, grid.shifts())
         for members in contests(ids).values()
         if any(map(wanted, members.values()))
-        for grid in grids(forecasts, members, rules.__getitem__, ALL_TIME.first)
+        for grid in grids(forecasts, members, rules_of, ALL_TIME.first)
     )
     sizes = dict(pairs["series_id"].value_counts().rows())
     for chunk in in_chunks({key: sizes.get(ids[key], 0) for key in ids if wanted(key)}):
@@ -214,7 +216,7 @@ def review(
         own = pairs.filter(pl.col("series_id").is_in(list(keys)))
         lags = {each: known_lag(key) for each, key in keys.items()}
         scored = own.hstack(references(own, own, lags))
-        yield from histories_of(keys, rules.__getitem__, scored, unscored, shifts)
+        yield from histories_of(keys, rules_of, scored, unscored, shifts)
 
 
 def _mendings(notes: tuple[Note, ...]) -> set[date]:

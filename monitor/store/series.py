@@ -185,6 +185,15 @@ def summarise_unscored(
     return found
 
 
+def count_unscored(connection: Connection, days: Days, reason: str) -> pl.DataFrame:
+    """How many `forecasts` of each `model` that reason leaves out, by when the window `opens`."""
+    model, rows = tables.series.c.model, tables.unscored.c
+    query = select(model, rows.opens, func.count()).join_from(tables.series, tables.unscored)
+    query = query.where(rows.reason == reason, rows.date.between(*days)).group_by(model, rows.opens)
+    schema = {"model": pl.String, "opens": pl.Int64, "forecasts": pl.Int64}
+    return pl.DataFrame(list(map(tuple, connection.execute(query))), schema, orient="row")
+
+
 def read_histograms(connection: Connection, ids: Collection[int]) -> pl.DataFrame:
     table = tables.histograms
     values = {name: column for name, column in table.c.items() if name != "series_id"}

@@ -115,7 +115,7 @@ def test_a_command_without_settings_keeps_those_of_the_database(sqlite_database,
     ("arguments", "message"),
     [
         (["verify", "absent.csv"], "absent.csv"),
-        (["verify", "own.csv"], "holds no pairs"),
+        (["verify", "own.csv"], "have no outcomes"),
         (["verify", "own.csv", "--timeline", "own.csv"], "is the input"),
         (["status", "--config", "absent.yaml"], "absent.yaml: No such file"),
         (["status", "--db", "sqlite:///own.csv"], "not a database"),

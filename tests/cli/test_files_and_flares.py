@@ -1,0 +1,72 @@
+"""Forecasts and lists of flares are judged straight from files, as an import would judge them."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.cli.analysing import rows
+from tests.processes import cli
+
+DAYS = 150
+LISTED = ("--min-class", "C", "--covers", "2023-01-01", "2023-06-30")
+
+
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory):
+    """A desk that issues at 00:00 and 12:00, the flares that came, and a database of both."""
+    folder, rng = tmp_path_factory.mktemp("desk"), np.random.default_rng(0)
+    hours = np.datetime64("2023-01-01T00", "us") + np.arange(24 * DAYS) * np.timedelta64(1, "h")
+    starts = np.sort(rng.choice(hours, 200, replace=False)) + np.timedelta64(20, "m")
+    sizes = rng.choice(["C2.0", "M1.5"], 200, p=[0.8, 0.2])
+    flares = pl.DataFrame({"start": starts, "class": sizes})
+    opens = hours[::12]
+    forecasts = pl.DataFrame(
+        {"model": "desk", "event": "M1+", "issued_at": opens, "valid_from": opens}
+        | {"probability": rng.uniform(0.1, 0.4, len(opens)).round(2)}
+    )
+    files = folder / "desk.csv", folder / "flares.csv"
+    forecasts.write_csv(files[0])
+    flares.write_csv(files[1])
+    url = f"sqlite:///{folder}/monitor.db"
+    said = cli("import", *files, *LISTED, "--db", url).stdout
+    ago = (starts[sizes == "M1.5"][:, None] - opens) / np.timedelta64(1, "h")
+    pairs = forecasts.with_columns(outcome=((ago >= 0) & (ago < 24)).any(axis=0))
+    return files, url, said, pairs
+
+
+@pytest.mark.parametrize("command", ["skill", "compare", "contingency --threshold 0.3"])
+def test_files_give_what_their_import_gives(command, desk):
+    files, url, *_ = desk
+    stored = rows(*command.split(), "--db", url, "--model", "desk")
+    assert rows(*command.split(), *files, *LISTED) == stored != []
+
+
+def test_a_second_issue_is_told_of_and_can_be_scored(desk):
+    files, url, imported, pairs = desk
+    assert "not scored: 150 of desk" in imported
+    assert "--opens 12" in imported
+    for source in ((*files, *LISTED), ("--db", url, "--model", "desk")):
+        said = cli("skill", *source).stderr
+        assert "scored 150 of 300 forecasts; left out 150 overlapping" in said
+        assert "--opens" in said
+        (row,) = rows("contingency", "--threshold", 0, "--opens", 12, *source)
+        assert (row["hits"], row["hits"] + row["false_alarms"]) == (
+            pairs[1::2]["outcome"].sum(),
+            150,
+        )
+    whole = rows("verify", *files, *LISTED, "--opens", 12)[-1]
+    errors = (pairs["probability"] - pairs["outcome"]) ** 2
+    assert whole["brier"] == pytest.approx(errors[1::2].mean())
+    assert "they open in hour 0, 12" in cli("skill", "--db", url, "--opens", 6, expect=1).stderr
+
+
+def test_time_that_no_list_covers_is_not_taken_as_quiet(desk):
+    files, *_ = desk
+    whole = rows("verify", *files, *LISTED[:-2], "2023-02-01", "2023-06-30", "--opens", 0)[-1]
+    assert (whole["pairs"], whole["pending"]) == (DAYS - 31, 31)
+
+
+def test_forecasts_or_flares_alone_are_refused(desk):
+    (forecasts, flares), *_ = desk
+    assert "a list of flares" in cli("verify", forecasts, expect=1).stderr
+    assert "flares alone" in cli("verify", flares, *LISTED, expect=1).stderr
