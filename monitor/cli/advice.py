@@ -15,6 +15,8 @@ from monitor.records.series import SeriesKey
 from monitor.records.spreadsheet import write_csv
 from monitor.settings.scoring import Rules
 from monitor.settings.tables import Reader, TableOptions
+from monitor.sources.files import read_file
+from monitor.sources.tables.own_table import OwnTable, read_own_table
 from monitor.status.advice import diagnosis_rows
 from monitor.status.corrections import corrected, recalibration_row, with_series
 from monitor.status.json import to_json
@@ -23,6 +25,7 @@ from monitor.verification.advice.correction import Correction
 
 app = typer.Typer()
 
+_WHOLE = r"-?(0|[1-9][0-9]{0,14})"
 _ISSUED_SHOWN = (0, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 1)
 
 
@@ -50,7 +53,7 @@ def recalibrate(
     ] = None,
     apply: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Print these forecasts as CSV, with their corrections."),
+        typer.Option(metavar="FILE", help="Print this table of forecasts, with corrections."),
     ] = None,
 ) -> None:
     """Fit a table from issued to corrected probability, and say whether it is worth using."""
@@ -65,22 +68,18 @@ def recalibrate(
         columns = [*SeriesKey._fields, "as_of", "recommended", "table"]
         with table.open("w", encoding="utf-8", newline="") as out:
             write_csv(pl.DataFrame(rows, schema=columns).explode("table").unnest("table"), out)
-    if not apply:
-        show(rows, output, _print_recalibrations)
-    elif output == Format.JSON:
-        in_utc = pl.col(pl.Datetime).dt.replace_time_zone("UTC")
-        print(to_json(_applied(apply, given, rows, rules).with_columns(in_utc).to_dicts(), 2))
+    if apply:
+        _print_own_table(*_applied(apply, given, rows, rules), output)
     else:
-        write_csv(_applied(apply, given, rows, rules), sys.stdout)
+        show(rows, output, _print_recalibrations)
 
 
 def _applied(
-    file: Path, origin: inputs.Inputs, rows: Sequence[Row], rules: Mapping["SeriesKey", "Rules"]
-) -> "pl.DataFrame":
-    """The file's forecasts with their corrections. What was done to each series goes to stderr."""
-
-    by_model = {key.model: own for key, own in rules.items()}
-    forecasts = with_series(_read_forecasts(file, origin, list(rules)), by_model)
+    file: Path, given: inputs.Inputs, rows: Sequence[Row], rules: Mapping[SeriesKey, Rules]
+) -> tuple[list[str], pl.DataFrame]:
+    """The file's table with its corrections. What was done to each series goes to stderr."""
+    table, forecasts = _read_forecasts(file, given, list(rules))
+    forecasts = with_series(forecasts, {key.model: own for key, own in rules.items()})
     keys = [SeriesKey(*key) for key in sorted(forecasts[SeriesKey._fields].unique().rows())]
     known = {key_of(row): row for row in rows}
     if not known.keys() & keys:
@@ -94,26 +93,46 @@ def _applied(
         else:
             warn(f"{key}: left as issued, since there are no scored pairs to correct it from.")
     proven = (row for row in rows if row["recommended"])
-    return corrected(forecasts, {key_of(r): Correction(r["intercept"], r["slope"]) for r in proven})
+    corrections = {key_of(row): Correction(row["intercept"], row["slope"]) for row in proven}
+    return table.with_columns(corrected(forecasts, corrections).select("corrected", "recommended"))
 
 
 def _read_forecasts(
-    file: Path, origin: inputs.Inputs, scored: Sequence["SeriesKey"]
-) -> "pl.DataFrame":
+    file: Path, given: inputs.Inputs, scored: Sequence[SeriesKey]
+) -> tuple[OwnTable, pl.DataFrame]:
     """A table need not name a model, an event or a lead that all the scored series share."""
-
     labels = {name: {getattr(key, name) for key in scored} for name in ("model", "event", "lead")}
     shared = {name: values.pop() for name, values in labels.items() if len(values) == 1}
     lead = shared.pop("lead", None)
-    given = TableOptions.from_flags(
-        Reader.IMPORT, origin.column, date_order=origin.date_order, unit=origin.unit, **shared
+    options = TableOptions.from_flags(
+        Reader.CORRECTION, given.column, date_order=given.date_order, unit=given.unit, **shared
     )
-    no_outcomes = given.model_copy(update={"columns": {**given.columns, "outcome": ""}})
-    forecasts = pl.concat(batch.forecasts for batch in inputs.read_and_warn([file], no_outcomes))
-    if forecasts.is_empty():
-        raise InputError(f"{file} holds no forecasts, which need a date and a probability")
+    no_outcomes = options.model_copy(update={"columns": {**options.columns, "outcome": ""}})
+    table = read_own_table(read_file(file), str(file), no_outcomes)
+    warn("\n".join(table.notes))
     untimed = pl.col("issued_at") == pl.col("valid_from")  # an issue time tells the lead itself
-    return forecasts.with_columns(pl.col("lead").fill_null(pl.when(untimed).then(lead)))
+    leads = pl.col("lead").fill_null(pl.when(untimed).then(lead))
+    return table, table.forecasts.with_columns(leads)
+
+
+def _print_own_table(titles: Sequence[str], rows: pl.DataFrame, output: Format) -> None:
+    if output == Format.JSON:
+        typed = pl.DataFrame(map(_as_numbers, rows))
+        print(to_json([dict(zip(titles, row, strict=True)) for row in typed.iter_rows()], 2))
+        return
+    # As a row, since titles may be empty, repeated or formulas.
+    header = pl.DataFrame([[title or None for title in titles]], rows.columns, orient="row")
+    for part in (header, rows):
+        write_csv(part, sys.stdout, header=False, keep_numbers=True)
+
+
+def _as_numbers(cells: pl.Series) -> pl.Series:
+    """If every cell is written as JSON writes a number. So 007 stays text."""
+    if cells.dtype == pl.String:
+        for number, dtype in ((_WHOLE, pl.Int64), (rf"{_WHOLE}(\.[0-9]+)?(e-[0-9]+)?", pl.Float64)):
+            if cells.str.contains(f"^{number}$").all():
+                return cells.cast(dtype)
+    return cells
 
 
 def _print_diagnoses(rows: Sequence[Row]) -> None:

@@ -1,8 +1,8 @@
 """The command that puts files in, and what an import or a poll did, in words."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -24,11 +24,9 @@ from monitor.records.wording import listed
 from monitor.settings import load_settings
 from monitor.settings.scoring import Scoring
 from monitor.settings.tables import Reader, TableOptions
-from monitor.sources.contradictions import models_of
 from monitor.sources.files import Reading, read_paths
-from monitor.sources.tables.batch import TableBatch
-from monitor.sources.tables.repeats import respellings
 from monitor.store.forecasts import read_models
+from monitor.store.observations import read_observations
 from monitor.store.schema import is_current, upgrade
 from monitor.store.series import count_unscored
 
@@ -70,24 +68,31 @@ def import_(
         date_order=date_order,
         unit=unit,
     )
-    with progress() as bars:
+    with progress() as bars, ExitStack() as stack:
+        # The database is opened, and other writers wait, only once the files have been read.
+        connection = cache(
+            lambda: stack.enter_context((_rehearsal if dry_run else _transaction)(db, config))
+        )
         task = bars.add_task("Reading files", total=None)
-        reading = read_paths(paths, table, lambda _: bars.advance(task))
+        reading = read_paths(
+            paths,
+            table,
+            progress=lambda _: bars.advance(task),
+            stored=lambda days: read_observations(connection(), days),
+        )
         bars.update(task, total=bars.tasks[0].completed)
-        with (_rehearsal if dry_run else _transaction)(db, config) as connection:
-            stored_models = read_models(connection)
-            summary = ingest(
-                connection,
-                reading.batches,
-                utc_now(),
-                lambda chunks: bars.track(chunks, description="Scoring"),
-            )
-            set_aside = list(_overlapping_lines(connection, reading))
+        stored_models = read_models(connection())
+        summary = ingest(
+            connection(),
+            reading.batches,
+            utc_now(),
+            lambda chunks: bars.track(chunks, description="Scoring"),
+        )
+        set_aside = list(_overlapping_lines(connection(), reading))
+    summary.skipped -= reading.skipped  # which the account gives
     print(f"files: {reading.files:,} read, {len(reading.unread):,} skipped")
-    for line in (*reading_lines(reading, stored_models), *summary_lines(summary)):
+    for line in (*reading.account(stored_models), *summary_lines(summary)):
         print(line)
-    for name, why in reading.unread:
-        print(f"skipped {name}: {why}")
     for line in set_aside:
         print(line)
     if dry_run:
@@ -134,30 +139,6 @@ def _rehearsal(db: str | None, config: Path | None) -> Iterator["Connection"]:
             adopt(connection, settings.scoring if settings.scoring != Scoring() else None)
             yield connection
             connection.rollback()
-
-
-_TABLES_LISTED = 30
-
-
-def reading_lines(reading: Reading, stored_models: Collection[str]) -> Iterator[str]:
-    """How the tables were read. Those that were read alike are described once."""
-    files = defaultdict(list)
-    models: set[str] = set()
-    for name, batch in zip(reading.names, reading.batches, strict=True):
-        if isinstance(batch, TableBatch):
-            files[batch.notes].append(name)
-            models.update(models_of(batch))
-    for (layout, *notes), (name, *others) in list(files.items())[:_TABLES_LISTED]:
-        yield f"{name}{f' and {len(others):,} more' if others else ''}: {layout}"
-        yield from (f"  {note}" for note in notes)
-    if unlisted := sum(map(len, list(files.values())[_TABLES_LISTED:])):
-        yield f"{unlisted:,} more tables: import fewer with --dry-run to see how they are read"
-    for model, stored in respellings([*stored_models, *sorted(models)]):
-        if model not in stored_models:
-            yield (
-                f"the new model {model!r} differs from the stored {stored!r} only in case or "
-                "punctuation, and is scored apart from it; `withdraw` takes back a slip"
-            )
 
 
 def summary_lines(summary: Summary) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, wraps
@@ -15,7 +15,6 @@ import typer
 from monitor.cli.output import Format, warn
 from monitor.engine.records import Records
 from monitor.pairing.pairs import OVERLAPPING, left_out
-from monitor.records.batches import Batch
 from monitor.records.days import ALL_TIME, Days, utc_now
 from monitor.records.errors import InputError, NoPairsError
 from monitor.records.series import Selection
@@ -63,7 +62,7 @@ UnitOption = Annotated[
 MinClassOption = Annotated[
     str | None,
     typer.Option(
-        "--min-class", metavar="C", help="The class from which a table lists every flare."
+        "--min-class", metavar="C", help="Your word that a table lists every flare from this up."
     ),
 ]
 CoversOption = Annotated[
@@ -183,7 +182,10 @@ class Inputs:
             min_class=self.min_class,
             covers=self.covers,
         )
-        return Records.of(read_and_warn(self.files or (), options), utc_now())
+        reading = read_paths(self.files or (), options)
+        for line in reading.account():
+            warn(line)
+        return Records.of(reading.batches, utc_now())
 
 
 Command = Callable[..., None]
@@ -224,14 +226,3 @@ def refuse_overwriting(read: Path | None, written: Path | None) -> None:
 def selection(models: list[str] | None, event: str | None, lead: int | None) -> Selection:
     """The series that --model, --event and --lead pick."""
     return Selection(models, event, lead)
-
-
-def read_and_warn(files: Sequence[Path], options: TableOptions) -> Sequence[Batch]:
-    """The files' batches, after a warning for each member and kind of row that was left out."""
-    reading = read_paths(files, options)
-    for name, why in reading.unread:
-        warn(f"skipped {name}: {why}")
-    for batch in reading.batches:
-        for why, rows in batch.skipped.items():
-            warn(f"skipped {rows:,}: {why}")
-    return reading.batches

@@ -16,6 +16,7 @@ from monitor.records.limits import FIRST_YEAR, LAST_YEAR, MAX_LEAD_DAYS, MAX_MOD
 COLUMNS = (
     *("date", "issued_at", "valid_from", "valid_to", "hours", "model", "event", "lead", "region"),
     *("probability", "distribution", "spread", "outcome", "start", "peak", "end", "class"),
+    "size",
 )
 
 
@@ -23,7 +24,8 @@ class Reader(Enum):
     """Who is reading a table. A message offers only the options that its reader has."""
 
     IMPORT = auto()
-    ANALYSIS = auto()  # `verify`, and the other commands that take a file of pairs
+    ANALYSIS = auto()  # `verify`, and the other commands that score files without storing them
+    CORRECTION = auto()  # `recalibrate --apply`, whose rows are given back and never scored
     FEED = auto()  # the watched folder, or a polled URL
     PROGRAM = auto()  # a push or the Python API, which have no options
 
@@ -80,7 +82,7 @@ class TableSettings(Record):
 
 
 class TableOptions(TableSettings):
-    """Those settings as one reader holds them, with two that only `import` has."""
+    """Those settings as one reader holds them, with two for lists of flares."""
 
     covers: Annotated[tuple[date, date], AfterValidator(_real_period)] | None = None
     min_class: Annotated[str, AfterValidator(_real_class)] | None = None
@@ -101,6 +103,15 @@ class TableOptions(TableSettings):
             cause = first["msg"].removeprefix("Value error, ")
             raise InputError(f"{_flag(str(first['loc'][0]))}: {cause}") from None
 
+    @property
+    def is_feed(self) -> bool:
+        return self.reader is Reader.FEED
+
+    @property
+    def is_command(self) -> bool:
+        """Whether a person named the file, and will read what was assumed of it."""
+        return self.reader not in (Reader.FEED, Reader.PROGRAM)
+
     def advice(self, option: str, value: str, otherwise: str) -> str:
         """How this reader's user sets an option, or `otherwise` if they cannot.
 
@@ -109,8 +120,9 @@ class TableOptions(TableSettings):
         >>> TableSettings().for_feed().advice("date_order", "dmy", "mend the file")
         "set `date_order: dmy` in the feed's options"
         """
+        # In the other commands, --model, --event and --lead choose among the series.
         if self.reader is Reader.IMPORT or (
-            self.reader is Reader.ANALYSIS and option in ("columns", "unit", "date_order")
+            self.is_command and option not in ("model", "event", "lead")
         ):
             return f"give {_flag(option)} {value}"
         if self.reader is Reader.FEED and option in TableSettings.model_fields:

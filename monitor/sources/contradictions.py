@@ -42,5 +42,7 @@ def _compare(files: Sequence[tuple[str, pl.DataFrame]], key: tuple[str, ...]) ->
         which = ", ".join(f"{name} {one[name]}" for name in key if one[name])
         raise InputError(
             f"{files[one['file']][0]} and {files[other['file']][0]} give different values for "
-            f"{which}; import the older first, and then the one that corrects it"
+            f"{which}. If they are two models, give each its own name, in a column model or as "
+            "its file's name, and leave out --model. Only if one corrects the other, import the "
+            "older first and then the newer"
         )

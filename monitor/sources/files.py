@@ -6,13 +6,16 @@ import lzma
 import os
 import tarfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from io import BufferedIOBase, BytesIO
 from pathlib import Path, PurePath
 
-from monitor.records.batches import Batch
+from monitor.records.batches import Batch, Observations
+from monitor.records.days import Days
 from monitor.records.errors import InputError
+from monitor.records.events import class_name
 from monitor.records.limits import (
     MAX_ARCHIVE_DEPTH,
     MAX_ARCHIVE_MEMBERS,
@@ -20,8 +23,7 @@ from monitor.records.limits import (
     MIB,
     check_size,
 )
-from monitor.settings.tables import Reader
-from monitor.sources.contradictions import refuse_contradictions
+from monitor.sources.contradictions import models_of, refuse_contradictions
 from monitor.sources.formats import recognise
 from monitor.sources.tables import (
     NO_OPTIONS,
@@ -31,7 +33,8 @@ from monitor.sources.tables import (
     with_one_flare_list,
 )
 from monitor.sources.tables.batch import TableBatch
-from monitor.sources.tables.completeness import UnsureClassError
+from monitor.sources.tables.completeness import swpc_counts, vouched_floor
+from monitor.sources.tables.repeats import respellings
 from monitor.sources.tables.synonyms import same_title
 
 _COMPRESSIONS: dict[bytes, Callable[[BytesIO], BufferedIOBase]] = {
@@ -40,6 +43,7 @@ _COMPRESSIONS: dict[bytes, Callable[[BytesIO], BufferedIOBase]] = {
     b"\xfd7zXZ": lzma.LZMAFile,
 }
 _ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+_TABLES_LISTED = 30
 
 
 class DamagedReportError(InputError):
@@ -55,6 +59,32 @@ class Reading:
     @property
     def files(self) -> int:
         return len(self.names)
+
+    @property
+    def skipped(self) -> Counter[str]:
+        return sum((Counter(batch.skipped) for batch in self.batches if batch.skipped), Counter())
+
+    def account(self, stored_models: Collection[str] = ()) -> Iterator[str]:
+        """How the files were read, and what was left out. Tables read alike are described once."""
+        files = defaultdict(list)
+        models: set[str] = set()
+        for name, batch in zip(self.names, self.batches, strict=True):
+            if isinstance(batch, TableBatch):
+                files[batch.notes].append(name)
+                models.update(models_of(batch) if stored_models else ())
+        for (layout, *notes), (name, *others) in list(files.items())[:_TABLES_LISTED]:
+            yield f"{name}{f' and {len(others):,} more' if others else ''}: {layout}"
+            yield from (f"  {note}" for note in notes)
+        if unlisted := sum(map(len, list(files.values())[_TABLES_LISTED:])):
+            yield f"{unlisted:,} more tables: give fewer at a time to see how they are read"
+        for model, stored in respellings([*stored_models, *sorted(models)]):
+            if model not in stored_models:
+                yield (
+                    f"the new model {model!r} differs from the stored {stored!r} only in case or "
+                    "punctuation, and is scored apart from it; `withdraw` takes back a slip"
+                )
+        yield from (f"skipped {rows:,}: {why}" for why, rows in self.skipped.items())
+        yield from (f"skipped {name}: {why}" for name, why in self.unread)
 
 
 def read_content(content: bytes, name: str, options: TableOptions = NO_OPTIONS) -> Batch:
@@ -73,12 +103,16 @@ def read_paths(
     paths: Sequence[Path],
     options: TableOptions = NO_OPTIONS,
     progress: Callable[[str], None] = lambda name: None,
+    stored: Callable[[Days], Observations | None] = lambda days: None,
 ) -> Reading:
-    """Everything in `paths`, the same in any order. `progress` is told each file's name."""
-    batches: dict[int, Batch] = {}
+    """Everything in `paths`, the same in any order. `progress` is told each file's name.
+
+    A table of flares is checked against SWPC's records, both among the files and `stored`.
+    """
+    batches: list[Batch] = []
     names: list[str] = []
     unread: list[tuple[str, str]] = []
-    unsure: dict[int, tuple[bytes, UnsureClassError]] = {}
+    flare_tables: dict[int, bytes] = {}
     for path, named in _files(paths):
         shown = _printable(str(path))
         for name, content in _Unpacker().members(shown, _read(path, shown)):
@@ -87,35 +121,55 @@ def read_paths(
             try:
                 if not direct and _is_documentation(name):
                     raise NotATableError("documentation")
-                batches[len(names)] = read_content(content, name, options)
-            except UnsureClassError as error:
-                unsure[len(names)] = (content, error)
+                batch = read_content(content, name, options)
             except (NotATableError, DamagedReportError) as error:
                 if direct and (isinstance(error, NotATableError) or len(paths) == 1):
                     raise
                 unread.append((name, str(error).removeprefix(f"{name}: ")))
                 continue
+            if isinstance(batch, TableBatch) and batch.flare_list:
+                flare_tables[len(names)] = content
+            batches.append(batch)
             names.append(name)
     if not names:
         reasons = "".join(f"\n{name}: {why}" for name, why in unread[:5])
         where = _printable(", ".join(map(str, paths[:5])))
         raise InputError(f"no forecasts or flares could be read from {where}{reasons}")
-    # Daily counts in the same import cover the small flares that a list lacks.
-    counted = any(len(batch.daily_counts) for batch in batches.values())
-    for at, (content, doubt) in unsure.items():
-        if not counted:
-            raise doubt
-        likely = options.model_copy(update={"min_class": doubt.likely})
-        batches[at] = read_content(content, names[at], likely)
-    ordered = [batches[at] for at in range(len(names))]
-    _refuse_unused_columns(ordered, options)
-    refuse_contradictions(list(zip(names, ordered, strict=True)))
-    return Reading(with_one_flare_list(ordered, options), names, unread)
+    _refuse_unused_columns(batches, options)
+    refuse_contradictions(list(zip(names, batches, strict=True)))
+    reading = Reading(batches, names, unread)
+    if flare_tables and not options.is_feed:  # which takes no flares at all
+        _vouch_for_lists(reading, flare_tables, options, stored)
+    return replace(reading, batches=with_one_flare_list(reading.batches, options))
+
+
+def _vouch_for_lists(
+    reading: Reading,
+    contents: dict[int, bytes],
+    options: TableOptions,
+    stored: Callable[[Days], Observations | None],
+) -> None:
+    """Refuses the tables of flares, or leaves each listed from the class that is vouched for."""
+    tables = {at: each for at, each in enumerate(reading.batches) if isinstance(each, TableBatch)}
+    lists = {at: each.flare_list for at, each in tables.items() if each.flare_list}
+    edges = [edge.date() for each in lists.values() for period in each.periods for edge in period]
+    swpc = swpc_counts(reading.batches, stored(Days(min(edges), max(edges))))
+    try:
+        floor, why = vouched_floor(list(lists.values()), swpc, options)
+    except InputError as error:
+        others = f" and {len(lists) - 1:,} more" if len(lists) > 1 else ""
+        raise InputError(f"{reading.names[min(lists)]}{others}: {error}") from None
+    from_floor = options.model_copy(update={"min_class": class_name(floor)})
+    for at, each in lists.items():
+        table = tables[at]
+        if each.floor < floor:
+            table = read_table(contents[at], reading.names[at], from_floor)
+        reading.batches[at] = replace(table, notes=(*table.notes, why))
 
 
 def _refuse_unused_columns(batches: Sequence[Batch], options: TableOptions) -> None:
     """Otherwise a mistyped header would be ignored, and a synonym used in its place."""
-    if options.reader is Reader.FEED:  # whose options serve many files, read one at a time
+    if options.is_feed:  # whose options serve many files, read one at a time
         return
     titles = {title for each in batches if isinstance(each, TableBatch) for title in each.titles}
     for name, header in options.columns.items():
@@ -149,6 +203,12 @@ def _files(paths: Sequence[Path]) -> list[tuple[Path, bool]]:
     except OSError as error:
         raise InputError(f"{_printable(str(error.filename))}: {error.strerror}") from None
     return sorted(found.values())
+
+
+def read_file(path: Path) -> bytes:
+    """One file's content, unpacked if it is compressed."""
+    name = _printable(str(path))
+    return _decompressed(_read(path, name), name)
 
 
 def _read(path: Path, name: str) -> bytes:

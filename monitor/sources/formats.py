@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from monitor.records.batches import Batch
 from monitor.sources.ccmc import donki, ises_xml, scoreboard
-from monitor.sources.parsing import head, is_json_list_with
+from monitor.sources.parsing import is_json_list_with
 from monitor.sources.swpc import (
     daypre,
     dsd,
@@ -55,12 +55,6 @@ FORMATS = (
         "goes_latest_flare",
         lambda content: is_json_list_with(content, "current_class", "begin_class"),
         "an xray-flares-latest.json file, whose one flare covers no period; the 7-day list does",
-    ),
-    _unused(
-        "ncei_flare_report",
-        lambda content: head(content).startswith(b"time,start_time,end_time,flare_id,xrsb_irrad,"),
-        "an NCEI flare report, whose science-scale classes are not those that were forecast "
-        "before 2020; SWPC's daily event reports have those",
     ),
 )
 

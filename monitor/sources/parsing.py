@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Annotated
 
+import charset_normalizer
 from pydantic import BeforeValidator, ValidationError
 
 from monitor.records.days import as_utc
@@ -13,11 +14,22 @@ from monitor.records.errors import InputError
 
 HEAD_BYTES = 2048  # all that is looked at to recognise a format
 YEARS = range(1960, 2200)
+# Excel on Windows writes the middle two. The last fits any bytes, so a stray one costs no records.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+
+
+def as_utf8(content: bytes) -> bytes:
+    """Text as any program saves it, in UTF-8 and with no byte-order mark."""
+    # With no sample to judge by, the first that fits is taken: UTF-8 can look like Windows-1252.
+    fitting = charset_normalizer.from_bytes(
+        content, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    )
+    return str(fitting.best()).encode()
 
 
 def decode(content: bytes) -> str:
-    """A response's text. A stray byte in a remark must not cost the records."""
-    text = content.decode("utf-8-sig", errors="replace")
+    """A response's text."""
+    text = as_utf8(content).decode()
     if not text.strip():
         raise InputError("expected data; got nothing")
     if text.lstrip()[:14].lower().startswith(("<!doctype html", "<html")):
@@ -26,7 +38,7 @@ def decode(content: bytes) -> str:
 
 
 def head(content: bytes) -> bytes:
-    return content[:HEAD_BYTES].removeprefix(b"\xef\xbb\xbf").lstrip()
+    return as_utf8(content[:HEAD_BYTES]).lstrip()
 
 
 def is_json_list_with(content: bytes, *keys: str) -> bool:

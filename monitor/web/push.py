@@ -3,6 +3,7 @@
 import asyncio
 import time
 from datetime import UTC, datetime
+from email.message import Message
 
 import structlog
 from fastapi import APIRouter, Depends, HTTPException, Request
@@ -16,8 +17,7 @@ from monitor.records.errors import InputError
 from monitor.records.limits import MAX_MODEL_LENGTH, MAX_REQUEST_BYTES, MIB
 from monitor.service.runtime import Service
 from monitor.sources.ccmc import ises_xml
-from monitor.sources.parsing import head
-from monitor.sources.tables import read_table
+from monitor.sources.tables import TextForm, read_table
 from monitor.store.database import StoreError
 from monitor.web.token import TOKEN_REFUSALS, token_required
 
@@ -82,9 +82,11 @@ _BODIES = {
         "schema": {"type": "string", "description": "ISES XML, as the CCMC Flare Scoreboard takes."}
     },
 }
+_FORMS: dict[str, TextForm] = {"csv": "csv", "json": "json", "x-ndjson": "json", "jsonl": "json"}
 _REFUSALS = {
     **TOKEN_REFUSALS,
     413: f"the body is larger than the limit of {MAX_REQUEST_BYTES // MIB} MiB",
+    415: "the body is a form; send the table itself, as text/csv, application/json or XML",
     422: "the body is not a valid set of forecasts",
     503: "the database is away or busy, and nothing was acknowledged; send the same again",
 }
@@ -93,7 +95,7 @@ _REFUSALS = {
 def push_router(service: Service) -> APIRouter:
     router, turn = APIRouter(), asyncio.Lock()
 
-    async def store(body: bytes) -> Summary:
+    async def store(body: bytes, content_type: str) -> Summary:
         """One push at a time has a thread and a connection; the database has one writer anyway."""
         arrived_at, deadline = service.clock(), time.monotonic() + WAIT_SECONDS
         try:
@@ -102,7 +104,7 @@ def push_router(service: Service) -> APIRouter:
         except TimeoutError:
             raise StoreError("earlier pushes are still being stored") from None
         try:
-            batch = await run_in_threadpool(_forecasts, body)
+            batch = await run_in_threadpool(_forecasts, body, content_type)
             left = deadline - time.monotonic()
             return await run_in_threadpool(service.receive, batch, arrived_at, left)
         finally:
@@ -123,7 +125,7 @@ def push_router(service: Service) -> APIRouter:
         """
         body = await _body(request)
         try:
-            summary = await store(body)
+            summary = await store(body, request.headers.get("Content-Type", ""))
         except InputError as error:
             raise HTTPException(422, str(error)) from None
         except StoreError as error:
@@ -150,11 +152,22 @@ async def _body(request: Request) -> bytes:
     return bytes(body)
 
 
-def _forecasts(body: bytes) -> Batch:
-    """The format is told by the content, since clients often state no type or a wrong one."""
-    if head(body).startswith(b"<"):
+def _forecasts(body: bytes, content_type: str) -> Batch:
+    """A type that names no format, such as curl's default, is read as a file would be."""
+    stated = Message()
+    stated["Content-Type"] = content_type
+    if stated.get_content_maintype() == "multipart":
+        raise HTTPException(415, _REFUSALS[415])
+    if charset := stated.get_content_charset():
+        try:
+            body = body.decode(charset).encode()
+        except (LookupError, ValueError):
+            raise InputError(f"the body is not in the charset {charset[:40]!r}") from None
+    subtype = stated.get_content_subtype().rpartition("+")[2]
+    form = _FORMS.get(subtype)
+    if subtype == "xml" or (not form and ises_xml.recognises(body)):
         return ises_xml.read(body)
-    batch = read_table(body, "the body")
+    batch = read_table(body, f"the body, sent as {form.upper()}" if form else "the body", form=form)
     if batch.listings or len(batch.pairs):
         raise InputError(
             "only forecasts can be sent, with model, event, issued_at, valid_from and probability; "

@@ -1,4 +1,5 @@
 import io
+from datetime import date, timedelta
 
 import numpy as np
 import polars as pl
@@ -74,7 +75,7 @@ def test_only_a_proven_correction_is_applied_to_new_forecasts(file, tmp_path):
     assert found["corrected"].to_list() == [pytest.approx(0.7**4, abs=0.07), 0.7, 0.7, 0.7]
     as_json = rows("recalibrate", file, "--apply", tmp_path / "new.csv")[0]
     assert as_json["corrected"] == found["corrected"][0]
-    assert as_json["issued_at"] == "2030-01-04T22:00:00Z"
+    assert as_json["issued_at"] == issues[0]
 
 
 @pytest.mark.parametrize(
@@ -83,6 +84,33 @@ def test_only_a_proven_correction_is_applied_to_new_forecasts(file, tmp_path):
 def test_forecasts_need_not_name_the_one_series_that_is_scored(file, tmp_path, text):
     found = applied(file, tmp_path, text, "--model", ODD_NAME)
     assert found["corrected"].item() == pytest.approx(0.7**4, abs=0.07)
+
+
+def test_the_users_own_table_comes_back_with_two_more_columns(tmp_path):
+    pairs = [f"{date(2016, 1, 1) + timedelta(n)},12470,0.7,{int(n % 9 == 0)}" for n in range(400)]
+    (tmp_path / "ours.csv").write_text("\n".join(["date,noaa_ar,p,y", *pairs]))
+    own = [
+        "T_REC,HARPNUM,NOAA_AR,y_prob,lon,note",
+        '2016.01.22_00:00:00_TAI,6240,"12479,12480",0.70,-45.2,007',
+        "2016.01.22_01:00:00_TAI,6241,,0.70,-1,",
+        "2016.01.22_01:00:00_TAI,6242,12470,,3,none",
+        *["2016.01.21_00:00:00_TAI,6242,12470,0.70,3,twice"] * 2,
+    ]
+    (tmp_path / "new.csv").write_text("\n".join(own))
+    lines = run("recalibrate", tmp_path / "ours.csv", "--apply", tmp_path / "new.csv").splitlines()
+    kept, corrected, recommended = zip(*(line.rsplit(",", 2) for line in lines), strict=True)
+    assert list(kept) == own
+    assert recommended == ("recommended", "1", "1", "", "1", "1")
+    assert [float(each) for each in corrected[1:] if each] == [pytest.approx(1 / 9, abs=0.03)] * 4
+
+
+def test_each_column_of_probabilities_gains_its_own_two(file, tmp_path):
+    text = "date,M1+,X1+\n2030-01-05,0.7,0.1\n2030-01-06,,0.2"
+    pairs = pl.read_csv(file).filter(pl.col("model") != "sound")
+    pairs.with_columns(model=pl.lit("ours")).write_csv(tmp_path / "ours.csv")
+    found = applied(tmp_path / "ours.csv", tmp_path, text)
+    assert found["corrected_M1+"].to_list() == [pytest.approx(0.7**4, abs=0.07), None]
+    assert found["corrected_X1+"].to_list() == [0.1, 0.2]
 
 
 def test_forecasts_of_no_scored_series_are_refused(file, tmp_path):

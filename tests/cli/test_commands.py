@@ -40,10 +40,11 @@ def status(url, *arguments):
 def test_import_pairs_forecasts_with_flares_and_says_what_it_did(database_url, write):
     db = ("--db", database_url)
     flares = write("flares.csv", "start,class\n2024-03-02T05:00,M2.1\n")
-    covers = ("--covers", "2024-03-01", "2024-03-03")
+    covers = ("--covers", "2024-03-01", "2024-03-03", "--min-class", "M")
     lines = cli("import", write("own.csv", FORECASTS), flares, *covers, *db).stdout.splitlines()
     assert [line for line in lines if ": read as " not in line] == [
         "files: 2 read, 0 skipped",
+        "  taken as complete from M1, on your word",
         "forecasts: 4 new, 0 unchanged, 0 corrected; 1 late, so kept but not scored",
         "flares: 1 new, 0 unchanged, 0 corrected",
         "covered by table: 2024-03-01 00:00 up to 2024-03-04 00:00, "

@@ -35,17 +35,28 @@ def test_a_stray_small_flare_makes_no_day_quiet(imported, sqlite_url):
     flares = ["start,class", "2024-05-01 04:00,M1.0", "2024-05-01 09:00,C7", "2024-05-03 01:00,M3"]
     forecasts = [FORECASTS, *daily("C1+", [2])]
     assert "--min-class M" in imported(flares=flares, forecasts=forecasts, expect=1).stderr
-    counts = [":Product: Daily Solar Data   DSD.txt", ":Issued: 0225 UT 09 May 2024"]
-    counts += [f"2024 05 0{day}  140  80  600  1  -999  *  5  0  0  0  0  0  0" for day in (1, 2)]
-    said = imported(flares=flares, forecasts=forecasts, counts=counts).stdout
-    assert exported(sqlite_url, "date", "outcome") == [("2024-05-02", "1")]
+    said = imported("--min-class", "M", flares=flares, forecasts=forecasts).stdout
+    assert exported(sqlite_url, "date", "outcome") == []
     assert "flares of M1 and above" in said
-    assert "disagree on 1 of the 2 days that both cover" in said
+    assert said.count("skipped 1: flare below --min-class") == 1
+
+
+def test_swpcs_stored_counts_bear_a_list_out_or_refute_it(imported, sqlite_url):
+    counts = [":Product: Daily Solar Data   DSD.txt", ":Issued: 0225 UT 09 May 2024"]
+    counts += [f"2024 05 0{day}  140  80  600  1  -999  *  6  0  0  0  0  0  0" for day in (1, 2)]
+    imported(counts=counts)
+    flares = [f"2024-05-0{day} 0{n}:{n * n:02},C1.{n}" for day in (1, 2) for n in range(6)]
+    refusal = imported("--min-class", "C", flares=["start,class", *flares[::2]], expect=1)
+    assert "lacks 6 of the 12 flares from C1 up" in refusal.stderr
+    said = imported(flares=["start,class", *flares]).stdout
+    assert "flares: 12 new" in said
+    assert "disagree on 0 of the 2 days that both cover" in said
 
 
 def test_a_bare_letter_decides_no_threshold_inside_its_class(imported, sqlite_url):
     flares = ["start,class", "2024-05-01 04:00,M", "2024-05-02 04:00,C", "2024-05-03 04:00,X"]
-    imported(flares=flares, ours=[FORECASTS, *daily("M1+", [1, 2, 3]), *daily("M5+", [1, 2, 3])])
+    forecasts = [FORECASTS, *daily("M1+", [1, 2, 3]), *daily("M5+", [1, 2, 3])]
+    imported("--min-class", "C", flares=flares, ours=forecasts)
     assert exported(sqlite_url, "event", "date", "outcome") == [
         *(("M1+", f"2024-05-0{day}", outcome) for day, outcome in enumerate("101", 1)),
         ("M5+", "2024-05-02", "0"),
@@ -57,7 +68,7 @@ def test_a_flare_with_no_time_leaves_its_day_unscored_for_its_class(imported, sq
     flares = ["date,start,class", "2024-05-01,0400,C1.0", "2024-05-02,////,C2.0"]
     flares += ["2024-05-02,1000,C1.5", "2024-05-03,0400,C3.0"]
     forecasts = [FORECASTS, *daily("C1+", [1, 2]), *daily("M1+", [2])]
-    assert "flares: 3 new" in imported(flares=flares, ours=forecasts).stdout
+    assert "flares: 3 new" in imported("--min-class", "C", flares=flares, ours=forecasts).stdout
     assert exported(sqlite_url, "event", "date", "outcome") == [
         ("C1+", "2024-05-01", "1"),
         ("M1+", "2024-05-02", "0"),
@@ -66,7 +77,7 @@ def test_a_flare_with_no_time_leaves_its_day_unscored_for_its_class(imported, sq
 
 def test_regions_forecasts_are_scored_by_region(imported, sqlite_url):
     imported(
-        *("--model", "ours", "--event", "M1+", "--column", "probability=p_M"),
+        *("--model", "ours", "--event", "M1+", "--column", "probability=p_M", "--min-class", "M"),
         flares=["start_time,goes_class,noaa_ar", "2024-05-09 04:00,M1.4,13664"],
         ours=["valid_date,noaa_ar,p_M,p_X", "2024-05-09,13664,0.8,0", "2024-05-09,13663,0.02,0"],
     )

@@ -231,6 +231,26 @@ def test_a_bad_body_is_refused_whole_with_its_cause(sqlite_database, providers, 
     assert not building.snapshot_of(sqlite_database).models
 
 
+@pytest.mark.parametrize(
+    ("content_type", "encoding", "status", "said"),
+    [
+        ("text/csv; charset=utf-16-be", "utf-16-be", 200, '"new":1'),
+        ("application/x-www-form-urlencoded", "utf-8", 200, '"new":1'),
+        ("text/csv; charset=utf-8", "utf-16", 422, "not in the charset"),
+        ("text/csv; charset=zip", "utf-8", 422, "not in the charset"),
+        ("application/json", "utf-8", 422, "sent as JSON: line 1: not valid JSON"),
+        ("application/xml", "utf-8", 422, "XML"),
+        ("multipart/form-data; boundary=x", "utf-8", 415, "send the table itself"),
+    ],
+)
+def test_a_body_is_read_by_its_type(
+    sqlite_database, providers, content_type, encoding, status, said
+):
+    body, headers = (HEADER + row(13, 0.2)).encode(encoding), TOKEN | {"Content-Type": content_type}
+    reply = push(client_of(sqlite_database, providers), body, headers)
+    assert (reply.status_code, said in reply.text) == (status, True), reply.text
+
+
 @pytest.mark.parametrize("stated", [True, False])
 def test_a_body_past_the_limit_is_refused(sqlite_database, providers, stated):
     body = b" " * (MAX_REQUEST_BYTES + 1)

@@ -164,11 +164,11 @@ def flare_tables(tmp_path, save):
 
 
 def test_flare_tables_become_one_list_and_gaps_stay_uncovered(flare_tables):
-    assert listings(read_paths(flare_tables)) == [
-        (1, 5, 100_000, 1),
+    assert listings(read_paths(flare_tables, TableOptions(min_class="C"))) == [
+        (1, 5, 10_000, 1),
         (5, 7, 10_000, 2),
         (7, 9, 10_000, 1),
-        (20, 21, 1_000_000, 1),
+        (20, 21, 10_000, 1),
     ]
 
 

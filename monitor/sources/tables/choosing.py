@@ -1,5 +1,6 @@
 """Picks the column for one name, by its title first and then by what its cells look like."""
 
+import re
 from collections.abc import Callable, Mapping
 
 from monitor.records.errors import InputError
@@ -10,7 +11,6 @@ from monitor.sources.tables.layout import Kind, Source
 
 SIZED_CLASS = r"[ABCMX] ?\d{1,3}([.,]\d*)?"
 YES_OR_NO = r"[01]([.,]0*)?|true|false|yes|no"
-DATE = r"(.*[^\d.])?(19|20)\d\d[-/.]?\d\d?[-/.]?\d.*|\d\d?[-/. ]\w+[-/. ]\d\d.*"
 NUMBER = r"[-+]?[\d.,]+(e[-+]?\d+)? ?%?"
 _CLOCK = r"[ABU]?\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([AP]M)? ?(Z|UTC?|GMT)?"
 _DIGIT_CLOCK = r"[ABU]?(\d{3,4}|[012]\d[0-5]\d[0-5]\d)(\.0)?"
@@ -20,10 +20,21 @@ _LOOKS = {
     "probability": rf"{NUMBER}|\w+ ?\(.*",
     "outcome": YES_OR_NO,
     "spread": NUMBER,
+    "size": r"\d\d?[.,]\d+",
     "lead": r"(day ?|d)?[0-7](\.0)?",
     "region": r"(noaa)? ?(ar)? ?-?\d[\d,. ]*|[NS]\d\d[EW]\d+ *\(.*",
     "model": r".*",
 }
+_FRACTION = r"0?[.,]\d*[1-9]\d*|\S+e-\d+|.*%"
+# The words that make a second column a candidate, and those that mark it as something else.
+_RIVALS = {
+    "probability": (
+        r"p|prob\w*|\w+probability|calibrated|corrected",
+        _FRACTION,
+    ),
+    "outcome": (r"outcome|obs\w*|true|truth|actual|label|target|flared?", YES_OR_NO),
+}
+_NO_RIVAL = r"low(er)?|high|upper|min|max|std|sd|var|err(or)?|threshold"
 _WITH_TIME = r".*[T _](0?[1-9]|[12]\d):\d\d.*"
 _NO_TIME = r"\D*|[-+]?\d{1,3}([.,]\d*)?(e[-+]?\d+)?"
 
@@ -80,6 +91,27 @@ class Chooser:
         if at is not None:
             self.sources[name] = (at,)
         return at is not None
+
+    def ask_about_rivals(self, name: str) -> None:
+        """Only a column under its own name, or an outcome under a telling one, is beyond doubt."""
+        header, (chosen,) = self.header, self.sources[name]
+        if header.named(name)[chosen] < (2 if name == "outcome" else 1):
+            return
+        words, looks = _RIVALS[name]
+        for at in self.unused:
+            said = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", header.titles[at])
+            titled = at in self.plain(name) or any(re.fullmatch(words, w, re.I) for w in said)
+            if (
+                titled
+                and not any(re.fullmatch(_NO_RIVAL, word, re.I) for word in said)
+                and header.share(at, looks) > (0.9 if name == "outcome" else 0.1)
+                and header.cells(at) != header.cells(chosen)
+            ):
+                ways = (self.options.column_advice(name, header.titles[c]) for c in (chosen, at))
+                raise InputError(
+                    f"which column is the {name}? For {header.quoted(chosen)}, {next(ways)}; "
+                    f"for {header.quoted(at)}, {next(ways)}"
+                )
 
     def is_clock(self, at: int) -> bool:
         if at in self.header.named("day"):  # day 130 is not half past one

@@ -2,13 +2,14 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 import polars as pl
 
 from monitor.records.errors import InputError
 from monitor.records.limits import MAX_TITLE_ROWS
+from monitor.settings.tables import TableOptions
 from monitor.sources.tables.grid import Grid, check_columns, chunk_sizes, chunks_of
 from monitor.sources.tables.header import find_header
 
@@ -22,13 +23,13 @@ _DATE_THEN_TIME = re.compile(r"\d+[-/.]\w+[-/.]\d+ \d\d?:\d\d\S*")
 Rows = Iterator[tuple[int, list[str]]]
 
 
-def read_delimited(lines: Iterator[str], columns: Mapping[str, str]) -> Grid:
+def read_delimited(lines: Iterator[str], options: TableOptions) -> Grid:
     head = list(islice(lines, MAX_TITLE_ROWS + 2))
     # A comment is taken as the header only if no other row is as good. Of several, the last is.
     numbers = range(min(len(head), MAX_TITLE_ROWS + 1))
     order = sorted(numbers, key=lambda at: (True, -at) if _is_comment(head[at]) else (False, at))
     choices = [(at, each) for at in order for each in _SEPARATORS if _may_head(head, at, each)]
-    above, separator = choices[find_header((_split(head[at], s) for at, s in choices), columns)]
+    above, separator = choices[find_header((_split(head[at], s) for at, s in choices), options)]
     titles = _split(head[above], separator)
     check_columns(len(titles))
 

@@ -12,16 +12,20 @@ from monitor.records.batches import FLARES, TABLE_SOURCE, Batch
 from monitor.records.errors import InputError
 from monitor.records.events import LETTER_FLUX, NO_REGION, UNSIZED_FLUX, Event, class_name
 from monitor.settings.tables import TableOptions
-from monitor.sources.tables import labels
+from monitor.sources.tables import labels, ncei
 from monitor.sources.tables.batch import TableBatch
 from monitor.sources.tables.cells import Table
 from monitor.sources.tables.completeness import ONLY_IMPORT, covered_periods, least_class
 from monitor.sources.tables.coverage import Doubt, FlareList, listings
+from monitor.sources.tables.grid import NotATableError, UnreadableError
 from monitor.sources.tables.regions import NOT_NOAAS, far_from_noaas
+from monitor.sources.tables.synonyms import names_of, squeezed
 from monitor.sources.tables.times import date_order, parse_time, read_times
 
 _OUTSIDE = "flare outside --covers"
 _MINUTE, _DAY = timedelta(minutes=1), timedelta(days=1)
+_SHORTEST_WINDOW = timedelta(hours=11, minutes=59)
+_SHORTEST_STEP, _FEWEST_TICKS = 6, 10  # minutes between windows, and windows that make a pattern
 _LONGEST_RISE = timedelta(hours=6)  # from a flare's start to its peak
 _LONGEST_FLARE = timedelta(hours=18)
 
@@ -29,13 +33,21 @@ _LONGEST_FLARE = timedelta(hours=18)
 def read_flares(table: Table) -> TableBatch:
     options = table.options
     rows = _rows(table)
+    rescaled = pl.repeat(False, len(rows), eager=True)
+    if ncei.is_science_report(table.layout.titles):
+        rescaled = (rows["start"] < ncei.SAME_SCALE_FROM).fill_null(False)
+        if rescaled.any() and rescaled.all():
+            raise NotATableError(f"its classes are {ncei.OTHER_SCALE}")
+        if options.covers and options.covers[0] < ncei.SAME_SCALE_FROM.date():
+            raise InputError(f"--covers begins too early: the classes are {ncei.OTHER_SCALE}")
     placed, sized = rows["start"].is_not_null(), rows["flux"].is_not_null()
     # Rows of totals or units hold neither, and are no flares.
     is_flare = sized | rows.select(pl.coalesce("start", "peak", "end")).to_series().is_not_null()
     fatal = table.misfits or any(fault.fatal for fault in table.faults)
     if fatal or (~(placed & sized)).sum() > len(rows) / 2:
         table.refuse_faults()
-    flares = rows.filter(placed & (rows["flux"] > 0)).select(*FLARES).unique().sort(FLARES.names())
+    flares = rows.filter(placed & ~rescaled & (rows["flux"] > 0))
+    flares = flares.select(*FLARES).unique().sort(FLARES.names())
     if flares.is_empty() and not (options.covers and options.min_class):
         advice = options.advice("covers", "and --min-class", ONLY_IMPORT)
         raise InputError(f"the table lists no flares; to record a quiet period, {advice}")
@@ -60,6 +72,7 @@ def read_flares(table: Table) -> TableBatch:
         "a row that is no flare, or one too small to matter": int(
             (~odd & ~(placed & (rows["flux"] > 0).fill_null(False))).sum()
         ),
+        f"a flare {ncei.OTHER_SCALE}": int((rescaled & sized).sum()),
         _OUTSIDE: len(listed) - len(inside),
         "flare below --min-class": len(flares) - len(listed) - int((odd & placed & sized).sum()),
     }
@@ -103,7 +116,16 @@ def _rows(table: Table) -> pl.DataFrame:
         flux=classes.read(labels.parse_class, pl.Int64()),
         region=regions.read(labels.parse_region, pl.Int64()) if regions else pl.lit(None, pl.Int64),
     )
-    rows = _in_order(table, rows.match_to_schema(FLARES, missing_columns="insert"))
+    rows = rows.match_to_schema(FLARES, missing_columns="insert")
+    if sign := _sign_of_windows(table, rows):
+        raise InputError(
+            f"the rows are labels of windows, not flares: {sign}. They do not say when each flare "
+            "began, so no option makes them a list of flares. Import such a list, or put each "
+            "label beside its forecast, as the outcome (0 or 1) in a table of pairs"
+        )
+    if table.layout.question:
+        raise UnreadableError(table.layout.question)
+    rows = _in_order(table, rows)
     for name in ("peak", "end", "region"):
         table.excuse(name)
     table.forbid(starts.empty, "start is empty")
@@ -117,6 +139,42 @@ def _rows(table: Table) -> pl.DataFrame:
     if far.any():
         table.notes.append(f"region: {far.sum():,} far from NOAA's numbers of the time, left empty")
     return rows.with_columns(rows["region"].set(far, None).fill_null(NO_REGION))
+
+
+def _sign_of_windows(table: Table, rows: pl.DataFrame) -> str | None:
+    """Flares begin at any minute and are soon over. Windows open by the clock and last long."""
+    lengths = (rows["end"] - rows["start"]).drop_nulls()
+    if len(lengths) > 1 and (lengths >= _SHORTEST_WINDOW).sum() > len(lengths) / 2:
+        return "most last for half a day or more"
+    rows = rows.select("flux", "region", minute=pl.col("start").dt.round("1m").dt.epoch("s") // 60)
+    rows = rows.drop_nulls("minute").unique()
+    ticks = rows["minute"].unique().sort()
+    steps = ticks.diff().drop_nulls()
+    if len(steps) < 2:
+        return None
+    step = steps.mode().sort()[0]
+    slack = step // 30  # an image may be taken a minute or two late
+    if step < _SHORTEST_STEP or ((steps + slack) % step <= 2 * slack).sum() < 0.8 * len(steps):
+        return None
+    clock = f"they come every {f'{step // 60} h' if step % 60 == 0 else f'{step} minutes'}"
+    layout = table.layout
+    title = layout.titles[layout.sources["class"][0]]
+    if re.search(r"max|largest|next|window|target|\d\d?h", squeezed(title)):
+        return f"{clock}, each with its {title!r}"
+    # One large flare labels every window that holds it, while a list has it once.
+    says_start = "start" in names_of(layout.title("start"))
+    sized = rows.drop_nulls("flux").select("flux", turn=pl.col("minute").rank("dense")).unique()
+    fluxes = sized["flux"].unique().sort()
+    if step < 24 * 60 and len(fluxes) > says_start:
+        large = sized.filter(pl.col("flux") >= fluxes[len(fluxes) * 3 // 4]).sort("flux", "turn")
+        follows = (pl.col("turn").cast(int).diff() == 1) & (pl.col("flux").diff() == 0)
+        if large.select(follows | follows.shift(-1)).to_series().sum() > 0.75 * len(large):
+            return f"{clock}, and the largest classes repeat from one to the next"
+    one_each = len(rows) == rows.n_unique(["minute", "region"]) and len(ticks) >= _FEWEST_TICKS
+    unbroken = (steps == step).sum() > 0.8 * len(steps) and (ticks % step == 0).all()
+    return (
+        f"{clock}, with one class each time" if one_each and unbroken and not says_start else None
+    )
 
 
 def _in_order(table: Table, rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,12 +1,15 @@
 """Checks tables of forecasts, and of pairs: forecasts that come with their outcomes."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import polars as pl
 
 from monitor.records.batches import FORECAST_KEY, FORECASTS, PAIR_KEY, PAIRS, TABLE_SOURCE
+from monitor.records.errors import InputError
 from monitor.records.events import MAX_WINDOW_HOURS, NO_REGION, Event
+from monitor.settings.tables import Reader
 from monitor.sources.tables import labels, repeats
 from monitor.sources.tables.batch import TableBatch
 from monitor.sources.tables.cells import Table
@@ -16,6 +19,7 @@ from monitor.sources.tables.regions import NOT_NOAAS, far_from_noaas
 from monitor.sources.tables.synonyms import squeezed
 from monitor.sources.tables.times import read_times
 
+_SEVERAL_REGIONS = r"^[\[(]?(\d{4,5})([ ,;/|]+\d{4,5})+[\])]?$"
 _DAY = pl.duration(days=1)
 
 
@@ -30,11 +34,21 @@ def read_pairs(table: Table, stem: str) -> TableBatch:
     return TableBatch(TABLE_SOURCE, pairs=pairs, skipped=skipped)
 
 
-def read_forecasts(table: Table) -> TableBatch:
-    rows = _with_windows(table, _with_both_times(table, _rows(table, {})), "valid_from")
+def read_forecasts(table: Table, stem: str) -> TableBatch:
+    unnamed = not (table.options.model or table.optional("model"))
+    if unnamed and re.search(r"(19|20)\d\d", stem):  # each day's file would be a model
+        advice = table.options.advice("model", "NAME", "add a column model")
+        raise InputError(f"the table names no model, and its file is named by a date; {advice}")
+    rows = forecast_rows(table, stem)
     table.forbid(far_from_noaas(rows["region"], rows["valid_from"]), NOT_NOAAS)
     forecasts, skipped = _finish(table, rows.with_columns(hindsight=False), FORECAST_KEY, FORECASTS)
     return TableBatch(TABLE_SOURCE, forecasts=forecasts, skipped=skipped)
+
+
+def forecast_rows(table: Table, stem: str) -> pl.DataFrame:
+    """One for each of the table's rows, with nulls in the place of faulty cells."""
+    rows = _rows(table, {"model": stem} if table.options.is_command else {})
+    return _with_windows(table, _with_both_times(table, rows), "valid_from")
 
 
 def _rows(table: Table, defaults: dict[str, object]) -> pl.DataFrame:
@@ -43,7 +57,8 @@ def _rows(table: Table, defaults: dict[str, object]) -> pl.DataFrame:
     times = [*map(table.column, names), *filter(None, [table.optional("valid_to")])]
     is_event = squeezed(table.layout.title("event")) == "event"
     parse_event = labels.parse_event if is_event else labels.parse_threshold
-    regions = table.optional("region")
+    if regions := table.optional("region"):
+        regions = replace(regions, cells=regions.cells.str.replace(_SEVERAL_REGIONS, "$1"))
     return read_values(table).with_columns(
         *read_times(times),
         _label(table, "model", labels.parse_model, new_categories(), defaults),
@@ -65,7 +80,7 @@ def _label(
     """From the table if it holds it, or else from the options, or else from the defaults."""
     given = getattr(table.options, name)
     if column := table.optional(name):
-        if given:
+        if given and table.options.reader is not Reader.CORRECTION:
             table.notes.append(f"the table gives its own {name}, so {given} is not used")
         return pl.lit(column.read(parser, dtype)).alias(name)
     if (value := given or defaults.get(name)) and not given and name != "lead":
@@ -146,7 +161,13 @@ def _finish(
     }
     if "patch" in table.rows.columns:  # which is no forecast for the whole disk
         unnumbered = ~table.column("patch").empty & (rows["region"] == NO_REGION)
-        useless["a patch with no NOAA number"] = unnumbered
+        useless["a patch with no NOAA number"] = unnumbered & ~table.faulty("region")
+    if regions := table.optional("region"):
+        several = regions.for_rows(regions.cells.str.contains(_SEVERAL_REGIONS).fill_null(False))
+        if "outcome" not in schema:
+            useless["one forecast for several NOAA regions, which are scored one by one"] = several
+        elif several.any():
+            table.notes.append(f"region: {several.sum():,} with several numbers take the first")
     # A row with no day is more likely broken, as by another separator, than without a forecast.
     undated = rows["date" if "date" in key else "valid_from"].is_null()
     useless = {why: marked & ~undated for why, marked in useless.items()}
@@ -162,7 +183,11 @@ def _finish(
     repeats.forbid_respelled_models(table, rows["model"])
     whole = repeats.without_repeats(table, rows.drop("valid_to", strict=False), kept, key)
     table.refuse_faults(kept)
-    return whole.select(
+    return as_records(whole, schema), skipped
+
+
+def as_records(rows: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    return rows.select(
         (pl.col(name) if name in rows.columns else pl.lit(None)).cast(dtype).alias(name)
         for name, dtype in schema.items()
-    ), skipped
+    )

@@ -1,8 +1,10 @@
 """A table as it stands in its file, whatever the format: a header, and cells of text."""
 
+import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice, repeat
+from typing import TextIO
 
 import polars as pl
 
@@ -33,6 +35,11 @@ class Grid:
     from_workbook: bool = False
     # Faults of rows left out; complete once all are read.
     misfits: list[str] = field(default_factory=list)
+
+
+def lines_of(content: bytes) -> TextIO:
+    """UTF-8, decoded as it is read, with any line ends."""
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8")
 
 
 def text_chunk(lines: Sequence[int], columns: Iterable[Sequence[str | None]]) -> pl.DataFrame:

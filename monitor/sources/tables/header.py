@@ -7,27 +7,61 @@ from unicodedata import normalize
 
 import polars as pl
 
-from monitor.sources.tables.grid import MISSING, SAMPLE_ROWS, NotATableError, plain_title
+from monitor.records.errors import InputError
+from monitor.settings.tables import TableOptions
+from monitor.sources.tables.grid import (
+    MISSING,
+    SAMPLE_ROWS,
+    NotATableError,
+    UnreadableError,
+    plain_title,
+)
 from monitor.sources.tables.synonyms import header_score, names_of, same_title, wide_title
 
-NO_HEADER = (
-    "not a known format: no header names the columns date, probability, outcome (pairs); "
-    "model, event, issued_at, valid_from, probability (forecasts); or start, class (flares)"
+DATE = (
+    r"(.*[^\d.])?(19|20)\d\d[-/.]?\d\d?[-/.]?\d.*|\d\d?[-/. ]\w+[-/. ]\d\d.*"
+    r"|[A-Za-z]{3,9}\.? \d\d?,? \d{4}.*"
+)
+_NEEDED = (
+    "pairs need date, probability and outcome; forecasts need valid_from and probability; "
+    "flares need start and class"
 )
 
 
-def find_header(rows: Iterable[Sequence[str]], columns: Mapping[str, str]) -> int:
+def find_header(rows: Iterable[Sequence[str]], options: TableOptions) -> int:
     """The index of the row that names the most columns; of equals, the first."""
-    best, found = (False, 0), None
+    best, found, widest = (False, 0), None, list[str]()
     for index, titles in enumerate(rows):
-        score = header_score(titles, columns)
+        score = header_score(titles, options.columns)
         # A row of data may hold a name by chance, such as the event M, but it also holds a date.
-        is_data = any(re.match(r"\d{4}|\d\d?[-/.]\w+[-/.]\d\d", title.strip()) for title in titles)
-        if score > best and (not is_data or score[0]):
+        if score > best and (score[0] or not _holds_a_date(titles)):
             best, found = score, index
+        widest = max(widest, [title for title in titles if title.strip()], key=len)
     if found is None:
-        raise NotATableError(NO_HEADER)
+        raise no_known_titles(widest, options)
     return found
+
+
+def no_known_titles(titles: Sequence[str], options: TableOptions) -> InputError:
+    shown = ", ".join(map(plain_title, titles))[:200]
+    if re.search(r"[\0-\x08\x0e-\x1f]", "".join(titles)):
+        return UnreadableError("the file is not text; save it as UTF-8")
+    if _holds_a_date(titles):
+        return NotATableError(
+            f"the table has no header: {shown!r} is a row of data. Put a row of titles above the "
+            f"first; {_NEEDED}"
+        )
+    if len(titles) < 2:
+        return NotATableError("not a known format, and no table")
+    advice = options.advice("columns", "{NAME: HEADER}" if options.is_feed else "NAME=HEADER", "")
+    return NotATableError(
+        f"not a known format: no title is known among {shown!r}. If it is a table, "
+        f"{advice or 'use the standard title'} for each column that is needed: {_NEEDED}"
+    )
+
+
+def _holds_a_date(cells: Sequence[str]) -> bool:
+    return any(re.fullmatch(rf"\d{{4}}.*|{DATE}", cell.strip()[:80]) for cell in cells)
 
 
 class Header:

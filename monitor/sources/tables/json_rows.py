@@ -14,15 +14,15 @@ from monitor.sources.tables.grid import (
     Grid,
     UnreadableError,
     check_rows,
+    lines_of,
     new_categories,
     text_chunk,
 )
 from monitor.sources.tables.synonyms import header_score, names_of
 
 _KEY = re.compile(r'"([^"]{1,40})"\s*:')
-_BLANK = rb"[\s\0\xef\xbb\xbf\xff\xfe]*+"  # with byte-order marks, and the zeros of UTF-16
-_DOCUMENT = re.compile(_BLANK + rb"[{\[]")
-_LINES = re.compile(_BLANK + rb"\{[^\r\n]*\}[ \t\0]*[\r\n]" + _BLANK + rb"\{")
+_START = re.compile(rb'\s*+((//|#|```).*+\s*+){0,9}(\[\s*[{\]]|\{\s*["}])')
+_LINES = re.compile(rb"\s*+\{[^\r\n]*\}[ \t]*[\r\n]\s*+\{")
 _HEAD_LENGTH = 4096
 _CHUNK_ROWS = 20_000
 _DEEPEST = 5
@@ -32,27 +32,24 @@ _INHERITED = {"model", "event", "lead", "hours", "region", "patch", "issued_at",
 Numbered = Iterator[tuple[int, Any]]
 
 
-def check_document_size(content: bytes) -> None:
-    """A document is parsed whole, unlike JSON Lines. This looks at the bytes, to refuse cheaply."""
-    if _DOCUMENT.match(content) and not _LINES.match(content):
-        check_size("a JSON document, unlike JSON Lines,", len(content), MAX_DOCUMENT_BYTES)
+def is_json(content: bytes) -> bool:
+    return bool(_START.match(content[:_HEAD_LENGTH]))
 
 
-def read_json(text: TextIO, content: bytes, columns: Mapping[str, str]) -> Grid:
-    head = text.read(_HEAD_LENGTH)
-    text.seek(0)
+def read_json(content: bytes, columns: Mapping[str, str]) -> Grid:
     try:
         if _LINES.match(content):
-            return _grid(_lines(text), "line")
-        check_size("a JSON document", len(content), MAX_DOCUMENT_BYTES)
-        return _grid(enumerate(_rows_in(_parsed(text.read(), 1), columns), 1), "item")
+            return _grid(_lines(lines_of(content)), "line")
+        check_size("a JSON document, unlike JSON Lines,", len(content), MAX_DOCUMENT_BYTES)
+        return _grid(enumerate(_rows_in(_parsed(content, 1), columns), 1), "item")
     except UnreadableError as error:
-        if header_score(_KEY.findall(head), columns)[0]:  # a table with a fault, not other JSON
+        keys = _KEY.findall(lines_of(content).read(_HEAD_LENGTH))
+        if header_score(keys, columns)[0]:  # a table with a fault, not other JSON
             raise InputError(str(error)) from None
         raise
 
 
-def _parsed(text: str, first_line: int) -> Any:
+def _parsed(text: str | bytes, first_line: int) -> Any:
     try:
         return from_json(text)
     except ValueError as error:

@@ -7,7 +7,8 @@ from typing import Literal
 from monitor.sources.tables.synonyms import WideTitle
 
 Kind = Literal["pairs", "forecasts", "flares"]
-# One column; a date and a time of day; or a year, a month and a day, with or without a time.
+# One column; a class's letter and size; a date and a time of day; or a year, a month and a day,
+# with or without a time.
 Source = tuple[int, ...]
 
 
@@ -31,6 +32,7 @@ class Layout:
     titles: Sequence[str]
     sources: Mapping[str, Source]
     wide: Sequence[WideColumn] = field(default=())
+    question: str = ""  # to be asked, unless the rows show a fault that no answer would mend
 
     @property
     def used(self) -> list[int]:

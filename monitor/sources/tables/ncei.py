@@ -1,17 +1,33 @@
-"""NCEI's yearly GOES X-ray reports, goes-xrs-report_YYYY.txt: fixed columns with no header."""
+"""NCEI's lists of flares.
+
+The yearly goes-xrs-report_YYYY.txt has fixed columns and no header. The later flare report is a
+CSV file whose classes are on the science scale.
+"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 from monitor.sources.tables.grid import Grid, chunks_of
 
-_ROW = re.compile(r"\s*31777\d{6}  ")
+# Until then, the classes that were forecast and reported were 0.7 times the science scale's.
+SAME_SCALE_FROM = datetime(2020, 1, 1)
+OTHER_SCALE = (
+    "on NCEI's science scale, which is not the one that was forecast before 2020; SWPC's daily "
+    "event reports have those years"
+)
+
+_ROW = re.compile(rb"\s*31777\d{6}  ")
 _TITLES = ("date", "start", "end", "peak", "class", "region")
 _FIRST_YEAR = 75  # years have two digits, and the reports begin in 1975
 
 
-def is_xray_report(head: str) -> bool:
-    return bool(_ROW.match(head))
+def is_science_report(titles: Sequence[str]) -> bool:
+    return {"flare_id", "xrsb_irrad", "flare_class"} <= set(titles)
+
+
+def is_xray_report(content: bytes) -> bool:
+    return bool(_ROW.match(content))
 
 
 def read_xray_report(lines: Iterable[str]) -> Grid:

@@ -12,6 +12,10 @@ from monitor.sources.tables.synonyms import says_percent
 _FILL = r"^-((1|99+)([.,]0*)?|0?[.,]010*)([eE]\+?0+)? *%?$"
 _ROUNDING = 0.001  # how far outside 0 to 1 a sum or a product of rounded numbers may stray
 _NUMBER = r"^\+?(?<digits>-?[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE](?<power>[-+]?[0-9]{1,3}))? *%?$"
+_SCORES = (
+    "These may be a classifier's scores, not probabilities, and then cannot be scored until the "
+    "model turns them into probabilities"
+)
 _DISTRIBUTION = pl.Struct({"text": pl.String, "mean": pl.Float64, "spread": pl.Float64})
 
 
@@ -61,8 +65,10 @@ def _in_percent(column: Column) -> bool:
     if (bare > 1 + _ROUNDING).any():
         # One slip among fractions must not be mended by dividing all of them by 100.
         rows = column.for_rows(bare)
+        if (rows < -_ROUNDING).any():  # no percentage is negative
+            return False
         if (rows >= 2).any() and (rows >= 1).sum() > rows.is_between(0, 1, closed="none").sum():
-            rule = f"a probability is from 0 to 1; if these are percentages, {percent}"
+            rule = f"a probability is from 0 to 1. {_SCORES}. If they are percentages, {percent}"
             column.forbid(bare.is_between(1 + _ROUNDING, 100, closed="right"), rule, fatal=True)
             return True
     if signed.any() and not bare.is_between(0, 1, closed="none").any():
@@ -101,9 +107,8 @@ def _numbers(column: Column, percent: bool) -> pl.Series:
     wrong = column.cells.is_not_null() & ~numbers.is_between(-_ROUNDING, 1 + _ROUNDING).fill_null(
         False
     )
-    column.forbid(
-        wrong, "a number from 0 to 1, or from 0% to 100%, is needed (an empty cell means none)"
-    )
+    rule = "a number from 0 to 1, or from 0% to 100%, is needed (an empty cell means none)"
+    column.forbid(wrong, f"{rule}. {_SCORES}" if (wrong & (numbers < 0)).sum() > 1 else rule)
     outside = ~wrong & ~numbers.is_between(0, 1)
     if outside.any():
         count = column.for_rows(outside).sum()

@@ -1,15 +1,14 @@
 """Step one: which kind of table this is, and which column holds what."""
 
 from dataclasses import replace
-from itertools import pairwise
 
 from monitor.records.errors import InputError
 from monitor.settings.tables import Reader, TableOptions
 from monitor.sources.tables import series_columns
-from monitor.sources.tables.choosing import DATE, NUMBER, SIZED_CLASS, YES_OR_NO, Chooser
-from monitor.sources.tables.grid import NotATableError
-from monitor.sources.tables.header import NO_HEADER, Header
+from monitor.sources.tables.choosing import NUMBER, SIZED_CLASS, YES_OR_NO, Chooser
+from monitor.sources.tables.header import DATE, Header, no_known_titles
 from monitor.sources.tables.layout import Kind, Layout, WideColumn
+from monitor.sources.tables.ncei import is_science_report
 from monitor.sources.tables.synonyms import WideTitle, header_score, resembles
 
 _ANY_CLASS = rf"{SIZED_CLASS}\+?|[ABCMX]"
@@ -17,7 +16,7 @@ _ANY_CLASS = rf"{SIZED_CLASS}\+?|[ABCMX]"
 
 def recognise(header: Header, options: TableOptions) -> Layout:
     if not header_score(header.titles, options.columns)[1]:
-        raise NotATableError(NO_HEADER)
+        raise no_known_titles(header.titles, options)
     chooser = Chooser(header, options)
     return _flares(chooser) if _lists_flares(chooser) else _forecasts(chooser)
 
@@ -31,9 +30,9 @@ def _lists_flares(chooser: Chooser) -> bool:
         plainly = 0 in header.named("start").values() and 0 in header.named("class").values()
         return plainly and not (of_forecasts or header.named("issued_at"))
     classes = _classes(chooser)
-    # Beside sized classes, a column called X is a position.
+    # Beside sized classes, a column called X or x1 is a position.
     if any(header.mostly(at, SIZED_CLASS) for at in classes):
-        return all(len(header.titles[at]) == 1 for at in _wide_probabilities(chooser)) or bool(
+        return all(len(header.titles[at]) <= 2 for at in _wide_probabilities(chooser)) or bool(
             header.named("peak")
         )
     if _wide_probabilities(chooser):
@@ -63,20 +62,23 @@ def _flares(chooser: Chooser) -> Layout:
     if not timed and (peaks := chooser.times("peak")) and not _has_times_of_day(chooser):
         at_peak = chooser.options.column_advice("start", header.titles[min(peaks)])
         raise InputError(f"the header lacks start; to place each flare by its peak, {at_peak}")
+    question = ""
     if not (timed or chooser.take_time("start", "date")):
-        raise chooser.lacks("flares", "start", DATE)
+        lack = chooser.lacks("flares", "start", DATE)
+        dated = [at for at in chooser.unused if header.mostly(at, DATE)]
+        if not dated or not classes:
+            raise lack
+        chooser.sources["start"], question = (dated[0],), str(lack)
     if not chooser.take("class", classes):
         raise chooser.lacks("flares", "class", _ANY_CLASS)
-    for name in ("peak", "end"):
+    if header.mostly(chooser.sources["class"][0], "[ABCMX]") and chooser.take("size"):
+        chooser.sources["class"] += chooser.sources.pop("size")
+    if is_science_report(header.titles) and "time" in header.titles:
+        chooser.sources["peak"] = (header.titles.index("time"),)
+    for name in sorted({"peak", "end"} - chooser.sources.keys(), reverse=True):
         chooser.take_time(name, name, day_of="start")
     chooser.take("region")
-    sizes = header.cells(chooser.sources["class"][0])
-    if not timed and len(sizes) >= 10 and sum(a == b for a, b in pairwise(sizes)) > len(sizes) / 2:
-        raise InputError(
-            "most rows repeat the class above them, as the labels of overlapping windows do; "
-            "a table of flares has one row for each flare, with its start"
-        )
-    return Layout("flares", header.titles, chooser.sources)
+    return Layout("flares", header.titles, chooser.sources, question=question)
 
 
 def _has_times_of_day(chooser: Chooser) -> bool:
@@ -98,6 +100,10 @@ def _forecasts(chooser: Chooser) -> Layout:
         raise chooser.lacks(kind, "probability", rf"0?[.,]\d+(e-\d+)?|{NUMBER} ?%|[01]\.0*")
     for name in ("distribution", "spread"):
         chooser.take(name)
+    for name in ("probability", "outcome"):
+        if name in sources:
+            chooser.ask_about_rivals(name)
+    _ask_about_numbered_models(chooser, wide)
     layout = Layout(kind, header.titles, sources, wide)
     if kind == "forecasts" and "issued_at" not in sources:
         _refuse_lost_outcome(chooser, layout)
@@ -132,6 +138,15 @@ def _take_probabilities(chooser: Chooser) -> list[WideColumn]:
             raise InputError(f"the column {header.quoted(min(titled))} is not of the event {event}")
         titled = {at: replace(says, event=None) for at, says in titled.items()}  # M1+ for `p_M`
     return [WideColumn(says, at) for at, says in titled.items()]
+
+
+def _ask_about_numbered_models(chooser: Chooser, wide: list[WideColumn]) -> None:
+    titles = [chooser.header.titles[each.probability] for each in wide if each.outcome is None]
+    if titles[1:] and [t.upper() for t in titles] == [f"M{n + 1}" for n in range(len(titles))]:
+        raise InputError(
+            f"are {', '.join(titles)} classes of flare, or models? Title classes as M1+ and M2+; "
+            "give each model a file of its own, with a column probability"
+        )
 
 
 def _with_outcomes(chooser: Chooser, wide: list[WideColumn]) -> list[WideColumn]:

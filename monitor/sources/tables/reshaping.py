@@ -24,10 +24,13 @@ def reshape(chunks: Iterable[pl.DataFrame], layout: Layout) -> Iterator[pl.DataF
 
 
 def _joined(name: str, source: Source) -> pl.Expr:
-    """A date and a time of day that stand in several columns, as one cell."""
+    """A class, or a date and a time of day, that stands in several columns, as one cell."""
     if len(source) == 1:
         return pl.col(str(source[0]))
     cells = [_cell(at) for at in source]
+    if name == "class":
+        sized = pl.concat_str(cells).fill_null(cells[0])
+        return pl.when(cells[0].str.len_chars() == 1).then(sized).otherwise(cells[0])
     day = pl.concat_str(cells[:3], separator="-") if len(cells) > 2 else cells[0]
     if len(cells) == 3:
         return day

@@ -6,8 +6,9 @@ from itertools import pairwise
 
 from monitor.records.errors import InputError
 from monitor.settings.tables import Reader
-from monitor.sources.tables.choosing import DATE, SIZED_CLASS, Chooser
-from monitor.sources.tables.grid import UnreadableError
+from monitor.sources.tables.choosing import SIZED_CLASS, Chooser
+from monitor.sources.tables.grid import SAMPLE_ROWS, UnreadableError
+from monitor.sources.tables.header import DATE
 from monitor.sources.tables.labels import parse_class, parse_outcome
 from monitor.sources.tables.layout import Layout
 from monitor.sources.tables.synonyms import names_of, resembles, squeezed
@@ -35,11 +36,8 @@ _MEANINGS = {
 def take(chooser: Chooser, layout: Layout) -> None:
     """Adds them to the layout's sources."""
     header = chooser.header
-    models = chooser.plain("model")
-    if layout.kind == "pairs" and not _has_repeated_dates(chooser):
-        # Forecasters who take turns on one desk make one record.
-        models = {at: rank for at, rank in models.items() if rank < 2}
-    chooser.take("model", models)
+    if chooser.take("model") and layout.kind == "pairs":
+        _ask_about_forecasters(chooser)
     for name in ("lead", "region"):
         chooser.take(name)
     in_hours = re.compile(r"(hours?|hrs?|h)$")
@@ -67,6 +65,21 @@ def take(chooser: Chooser, layout: Layout) -> None:
     _refuse_lookalikes(chooser, layout)
     if layout.kind == "forecasts":
         _require_whole_forecasts(chooser, layout)
+
+
+def _ask_about_forecasters(chooser: Chooser) -> None:
+    """Forecasters who never share a day may be models, or may take turns on one desk."""
+    header, options, (at,) = chooser.header, chooser.options, chooser.sources["model"]
+    if header.named("model")[at] < 2 or _has_repeated_dates(chooser):
+        return
+    if len(set(header.cells(at))) < 2 and len(header.cells(at)) < SAMPLE_ROWS:
+        del chooser.sources["model"]
+        return
+    raise InputError(
+        f"is each name in {header.quoted(at)} a model of its own? To score them apart, "
+        f"{options.column_advice('model', header.titles[at])}; to score them as one desk, "
+        + options.column_advice("model", "")
+    )
 
 
 def _has_repeated_dates(chooser: Chooser) -> bool:
@@ -130,7 +143,7 @@ def _take_patches(chooser: Chooser, layout: Layout) -> None:
     # A pair brings its own outcome, so its region only has to tell it from the day's others.
     if not patches or (layout.kind == "pairs" and region in patches):
         return
-    if region is None or region in patches:
+    if chooser.options.reader is not Reader.CORRECTION and region in (None, *patches):
         advice = "add a column noaa_ar with NOAA's number for each"
         if layout.kind == "pairs":
             named = chooser.options.column_advice("region", header.titles[patches[0]])
@@ -188,14 +201,13 @@ def _might_be(name: str, chooser: Chooser, at: int) -> bool:
 
 def _require_whole_forecasts(chooser: Chooser, layout: Layout) -> None:
     options, sources = chooser.options, chooser.sources
-    if options.reader is Reader.ANALYSIS and "issued_at" not in sources:
-        raise chooser.lacks("pairs", "outcome", "[01]", "; forecasts alone are scored by `import`")
     needs = [
         f"{name} ({options.advice(name, example, 'add that column')})"
         for name, example in (("model", "NAME"), ("event", "EVENT"))
         if not (layout.holds(name) or getattr(options, name))
+        and not (name == "model" and options.is_command)
     ]
-    if "issued_at" not in sources and options.reader is not Reader.IMPORT:
+    if "issued_at" not in sources and not options.is_command:
         needs.append("issued_at (add that column; only `import` takes forecasts without it)")
     if needs:
         pairs = "" if "issued_at" in sources or layout.wide else "; as pairs, it lacks outcome"

@@ -47,6 +47,7 @@ _SYNONYMS = {
         f"{_OF}{_OF}(class|cls|classification)(type)?|(event|fl)?goes|(max|peak)class",
         f"{_OF}(label|magnitude|importance|particulars|size|type|category|level)|flare",
     ),
+    "size": ("classsize", f"{_OF}(class)?(size|level|magnitude|mag|intensity|strength|value)"),
     "region": (
         "region(number)?",
         f"(noaa|swpc)?(activeregion|region|ar){_NUMBER}|(ar)?noaa(number|num|no|id|ars)|reg",
@@ -137,8 +138,8 @@ def wide_title(title: str) -> WideTitle | None:
     lead, after = int(said.get("lead") or said.get("nth") or 0), int(said.get("after", 0))
     hours = int(said["hours"]) - after if "hours" in said else None
     size, plus = said.get("size", ""), "plus" in said or said.get("letter") == "mx"
-    if after % 24 or (not plus and size and float(size) not in (1, 5, 10)):
-        return None  # M2 and M3 are more likely models than thresholds
+    if after % 24:
+        return None
     event = None
     if "letter" in said:
         alone = "only" in said or not (plus or size)

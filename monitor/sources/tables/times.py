@@ -33,6 +33,7 @@ _FILE_NAME = re.compile(
     r"(?<!\d)(\d{4})[-._]?(\d\d)[-._]?(\d\d)[T_](\d\d)[-._:]?(\d\d)[-._:]?(\d\d)[^/\\]*"
     r"\.(?:JPE?G|JP2|PNG|FITS?|NPY|NPZ)$"
 )
+_LEAP_SECOND = re.compile(r"(?<=\d:\d\d):60(?!\d)")  # which stays in its minute, and so its day
 _LONGEST = 64
 
 
@@ -62,11 +63,12 @@ def parse_time(text: str, order: str) -> datetime:
     >>> [str(parse_time(text, "dmy")) for text in ("03/04/2024", "3 Apr 2024 9:30 pm UTC+2")]
     ['2024-04-03 00:00:00', '2024-04-03 19:30:00']
     """
+    plain = _LEAP_SECOND.sub(":59", text) if ":60" in text else text
     try:
-        if _ISO.fullmatch(text):
-            time = as_utc(datetime.fromisoformat(text))
+        if _ISO.fullmatch(plain):
+            time = as_utc(datetime.fromisoformat(plain))
         else:
-            time = _spelled_time(text.upper(), order)
+            time = _spelled_time(plain.upper(), order)
     except InputError as error:
         raise InputError(f"{error}; got {text[:80]!r}") from None
     except (ValueError, ArithmeticError):

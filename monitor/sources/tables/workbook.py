@@ -4,7 +4,7 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from decimal import Decimal
@@ -13,6 +13,7 @@ from typing import Any
 
 from monitor.records.errors import InputError
 from monitor.records.limits import MAX_DOCUMENT_BYTES, MAX_TITLE_ROWS, check_size
+from monitor.settings.tables import TableOptions
 from monitor.sources.tables.grid import (
     Grid,
     NotATableError,
@@ -21,11 +22,11 @@ from monitor.sources.tables.grid import (
     check_rows,
     chunks_of,
 )
-from monitor.sources.tables.header import NO_HEADER, find_header
+from monitor.sources.tables.header import find_header
 from monitor.sources.tables.synonyms import header_score
 
 
-def read_workbook(content: bytes, columns: Mapping[str, str]) -> Grid:
+def read_workbook(content: bytes, options: TableOptions) -> Grid:
     """The one visible sheet that holds a table. Sheets of notes and charts are passed over."""
     import openpyxl  # late, since it is slow to import and most files are no workbooks
 
@@ -38,8 +39,13 @@ def read_workbook(content: bytes, columns: Mapping[str, str]) -> Grid:
         check_size("the unpacked workbook, unlike a CSV file,", unpacked, MAX_DOCUMENT_BYTES)
         with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-    visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-    grids = {sheet.title: grid for sheet in visible if (grid := _grid(sheet, columns))}
+    grids, refusal, columns = {}, None, options.columns
+    for sheet in book.worksheets:
+        try:
+            if sheet.sheet_state == "visible":
+                grids[sheet.title] = _grid(sheet, options)
+        except NotATableError as error:
+            refusal = refusal or error
     whole = {name: grid for name, grid in grids.items() if header_score(grid.titles, columns)[0]}
     if len(whole) > 1:
         raise InputError(
@@ -47,7 +53,7 @@ def read_workbook(content: bytes, columns: Mapping[str, str]) -> Grid:
             "Save each as a file of its own, or hide the others"
         )
     if not grids:
-        raise NotATableError(NO_HEADER)
+        raise refusal or NotATableError("the workbook has no visible sheet")
     return max(grids.values(), key=lambda grid: header_score(grid.titles, columns))
 
 
@@ -62,13 +68,10 @@ def _damage_named() -> Iterator[None]:
         raise UnreadableError(f"the workbook is damaged or cut off ({cause})") from None
 
 
-def _grid(sheet: Any, columns: Mapping[str, str]) -> Grid | None:
+def _grid(sheet: Any, options: TableOptions) -> Grid:
     rows = _rows(sheet)
     head = list(islice(rows, MAX_TITLE_ROWS + 1))
-    try:
-        above = find_header((row for _, row in head), columns)
-    except NotATableError:
-        return None
+    above = find_header((row for _, row in head), options)
     titles = head[above][1]
     chunks = chunks_of(chain(head[above + 1 :], rows), len(titles))
     return Grid(titles, chunks, "row", from_workbook=True)

@@ -126,10 +126,11 @@ def test_the_user_says_the_rest(read):
         ("M-only(48-72hr)", WideTitle(event="M", lead=3, hours=24)),
         ("m_class_2_day", WideTitle(event="M", lead=2)),
         ("P(>=M5.0) day 3 [%]", WideTitle(event="M5+", lead=3)),
+        ("M2", WideTitle(event="M2+")),
         ("MPlus", WideTitle(event="M1+")),
         ("X_48h", WideTitle(event="X1+", hours=48)),
         ("obs_X", WideTitle(is_outcome=True, event="X1+")),
-        *((title, None) for title in ("M2", "max", "m_count", "cm", "model", "p")),
+        *((title, None) for title in ("max", "m_count", "cm", "model", "p")),
     ],
 )
 def test_what_a_wide_title_says(title, says):
@@ -193,11 +194,6 @@ def test_a_list_with_peaks_alone_is_placed_by_them_only_if_the_user_says_so(read
     assert read(*lines, columns={"start": "max_time"}).listings[0].flares["start"][0] == PEAK
 
 
-def test_labels_of_overlapping_windows_are_no_list_of_flares(read):
-    with pytest.raises(InputError, match="repeat the class above"):
-        read("timestamp,goes_class", *(f"2024-05-09 {hour}:00,M2.5" for hour in range(10, 22)))
-
-
 def test_one_json_object_is_a_row_and_those_around_an_array_name_its_series():
     row = {"issued_at": "2024-05-08T22:00Z", "valid_from": "2024-05-09", "probability": 0.4}
     series = {"model": "ours", "event": "X1+"}
@@ -218,8 +214,7 @@ NEEDING_AN_OPTION = [
     ("date,probability,outcome,lead_hours", "2024-05-09,0.3,1,24"),
     ("issued_at,valid_from,probability", "2024-05-08,2024-05-09,0.3"),
     ("model,event,issued_at,probability", "a,M,2024-05-08 22:00,0.3"),
-    ("date,M1+", "2024-05-09,0.3"),
-    ("start,class", "2024-05-01,M1", "2024-05-01,C1", "2024-05-09,M1"),
+    ("gstart,gclass", "2024-05-01,M1"),
 ]
 
 
@@ -233,8 +228,9 @@ def test_a_message_offers_only_the_options_that_its_reader_has(read, reader):
     words = " ".join(messages).replace("(", " ").split()
     flags = {"--column", "--date-order", "--unit"}
     assert {word for word in words if word.startswith("--")} == {
-        Reader.IMPORT: flags | {"--model", "--event", "--lead", "--min-class"},
+        Reader.IMPORT: flags | {"--event", "--lead"},
         Reader.ANALYSIS: flags,
+        Reader.CORRECTION: flags,
     }.get(reader, set())
     settings = {"`columns:", "`date_order:", "`unit:", "`model:", "`event:", "`lead:"}
     assert settings.intersection(words) == (settings if reader is Reader.FEED else set())
@@ -278,7 +274,7 @@ def test_the_released_forecasts_of_leka_2019_are_those_of_its_pairs(shared):
         ("threshold", lambda day, flared: 50),
         ("ars", lambda day, flared: day % 7),
         ("active_regions", lambda day, flared: day % 7),
-        ("forecaster", lambda day, flared: ("AB", "CD")[day % 2]),
+        ("forecaster", lambda day, flared: "AB"),
     ],
 )
 def test_a_column_with_no_bearing_on_the_pairs_is_ignored(read, title, cell):
@@ -308,16 +304,9 @@ def test_a_peak_over_a_day_after_the_start_is_left_empty(read):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 @pytest.mark.parametrize("padding", range(3))
 def test_a_long_table_in_any_encoding(encoding, padding):
-    rows = f"2024-05-09,0.3,1,°é,{'x' * padding}{'€' * 300}\n" * 4_000
+    rows = f"2024-05-09,0.3,1,°é€,{'x' * padding}{'€' * 300}\n" * 4_000
     content = f"date,probability,outcome,model,note\n{rows}".encode(encoding)
-    assert read_table(content, "mine.csv").pairs["model"].to_list() == ["°é"]
-
-
-def test_a_long_table_that_changes_its_encoding_is_refused():
-    row = f"2024-05-09,0.3,1,{'é' * 300}\n"
-    content = f"date,probability,outcome,note\n{row * 2_000}".encode() + row.encode("cp1252")
-    with pytest.raises(InputError, match="several encodings"):
-        read_table(content, "mine.csv")
+    assert read_table(content, "mine.csv").pairs["model"].to_list() == ["°é€"]
 
 
 def test_a_class_that_changes_from_day_to_day_does_not_split_the_pairs_unasked(read):

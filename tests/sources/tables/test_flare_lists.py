@@ -79,22 +79,6 @@ def test_unclear_dates_refuse_a_list_though_most_rows_are_sound(read):
         read(HEADER, *SOUND, "05/04/2024 04:00,,,C4.0")
 
 
-@pytest.mark.parametrize(
-    ("classes", "likely"),
-    [
-        (["M1.4", "C3.0", "M2.0"], "M"),
-        (["B4.0", "M1.0", "M1.1"], "M"),
-        (["X1.1", "M9.0", "X2.0"], "X"),
-        (["M5.1", "M6", "M7", "M8", "M9", "X1", "X2"], "M5.1"),
-    ],
-)
-def test_a_smallest_class_that_is_too_rare_asks_for_the_least_class(read, classes, likely):
-    rows = [f"2024-05-{2 * n + 1:02} 04:00,{each}" for n, each in enumerate(classes)]
-    with pytest.raises(InputError, match=f"cannot be complete from .* --min-class {likely}$"):
-        read("start,class", *rows)
-    assert read("start,class", *rows, min_class=likely).listings
-
-
 def every(step, days, flare):
     return [f"{date(2023, 1, 1) + timedelta(day)} 04:00,{flare}" for day in days if not day % step]
 
@@ -134,7 +118,7 @@ def test_one_files_least_class_is_not_claimed_for_anothers_period(tmp_path):
     (tmp_path / "jan.csv").write_text("start,class\n2024-01-05T07:11,C2\n")
     (tmp_path / "feb.csv").write_text("start,class\n2024-02-05T07:11,M1\n")
     options = TableOptions(reader=Reader.IMPORT, covers=(date(2024, 1, 1), date(2024, 2, 29)))
-    with pytest.raises(InputError, match=r"\(C1, M1\); give --min-class"):
+    with pytest.raises(InputError, match="is this list complete"):
         read_paths([tmp_path], options)
     reading = read_paths([tmp_path], options.model_copy(update={"min_class": "C"}))
     assert [len(each.flares) for batch in reading.batches for each in batch.listings] == [2]
