@@ -26,6 +26,8 @@ if TYPE_CHECKING:
         verify,
     )
 
+__version__ = "0.3.0"
+
 __all__ = [
     "KUBO_CASES",
     "Assessment",

@@ -88,10 +88,10 @@ def _refresh_often():
 
 
 @contextmanager
-def forked_service(*arguments, port=None, address="127.0.0.1"):
+def forked_service(*arguments, port=None, address="127.0.0.1", setup=_refresh_often):
     """`run` or `demo`, once it answers at `.url`."""
     port = port or free_port()
-    with forked(*arguments, "--port", port, setup=_refresh_often) as process:
+    with forked(*arguments, "--port", port, setup=setup) as process:
         process.url = f"http://{address}:{port}"
         wait_for(lambda: not process.is_alive() or HTTP.get(f"{process.url}/healthz"))
         assert process.is_alive(), process.log()

@@ -16,7 +16,7 @@ route:
       #   - matchers: ['owner = "model-team"']
       #     receiver: slack
 
-# The monitor's own notifications hide the same alerts: see `hides` in monitor/status/alerts.py.
+# The monitor's own notifications hide the same alerts: see `hides` in monitor/notifications/alerts.py.
 inhibit_rules:
   # Drifting is the worse kind of unreliable.
   - source_matchers: ['alertname = "FlareModelDrifting"']
@@ -30,12 +30,15 @@ inhibit_rules:
   - source_matchers: ['alertname = "FlareModelStale"', 'event = ""']
     target_matchers: ['alertname = "FlareModelStale"', 'event != ""']
     equal: [model]
-  # When no feed of flares gets through, the fault is hardly each model's own.
+  # The next two spare a model that has an owner, who may not be sent the cause.
+  # When no feed of flares gets through, the network may have silenced the public models too.
   - source_matchers: ['alertname = "FlareObservationsStopped"']
-    target_matchers: ['alertname = "FlareModelStale"']
+    target_matchers: ['alertname = "FlareModelStale"', 'pulled = "yes"', 'owner = ""']
   # A monitor that stores nothing sees everything as stale.
   - source_matchers: ['alertname =~ "FlareMonitorDown|FlareDatabaseAway|FlareCycleFailing"']
-    target_matchers: ['alertname =~ "FlareModelStale|FlareFeedStale|FlareObservationsStopped"']
+    target_matchers:
+      - 'alertname =~ "FlareModelStale|FlareFeedStale|FlareObservationsStopped"'
+      - 'owner = ""'
   - source_matchers: ['alertname =~ "FlareMonitorDown|FlareDatabaseAway"']
     target_matchers: ['alertname = "FlareCycleFailing"']
 

@@ -7,8 +7,8 @@ global:
     monitor_url: http://127.0.0.1:11859
     grafana_url: http://127.0.0.1:3000
 
-# The default of 15 days would delete loaded history. Prometheus 2 does not know this section:
-# there, remove it and pass --storage.tsdb.retention.time=60y.
+# The default of 15 days would delete loaded history. This section needs Prometheus 3.11 or later.
+# With an older one, remove it and pass --storage.tsdb.retention.time=60y.
 storage:
   tsdb:
     retention:

@@ -102,7 +102,7 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: A backfill has run for 6 hours
-              description: Until it ends, no alert on a model or a feed starts or clears.
+              description: Until it ends, no alert on a public model or a feed starts or clears.
               runbook_url: /user/runbooks.html#flarebackfillstuck
               page_url: /
               dashboard_url: /d/flare-pipeline
@@ -133,7 +133,7 @@ tests:
         exp_alerts:
           - exp_labels: {model: m, event: M1+, lead: 1, scope: disk, severity: info}
             exp_annotations:
-              summary: m M1+ (day 1) has shifted from its peers
+              summary: m M1+ (day 1) has shifted
               description: Lower than usual.
               runbook_url: http://prometheus.test/user/runbooks.html#flaremodelshifted
               page_url: *m_page

@@ -4,18 +4,21 @@ groups:
   - name: flare-monitor
     rules:
       # The alerts of the replica with the newest snapshot. While no replica answers, or history is
-      # arriving, the last ones stand, so that no alert starts or ends.
+      # arriving, the last ones stand, so that no alert starts or ends. Users' own models are mostly
+      # exempt from the second hold.
       - record: flare:held
         expr: |
-          max by (alert, model, event, lead, scope, owner, feed, kind, explanation) (
-            flare_alert
+          max by (alert, model, event, lead, scope, owner, pulled, feed, kind, explanation) (
+            (
+              flare_alert unless on () flare_alerts_held == 1
+              or flare_alert and on (instance, model) flare_model_alerts_live
+            )
             and on (instance) topk(1, flare_snapshot_timestamp_seconds)
-            unless on () flare_alerts_held == 1
           )
           or
-          flare:held unless on () (
-            flare_snapshot_timestamp_seconds unless on () flare_alerts_held == 1
-          )
+          flare:held
+          unless on () (flare_snapshot_timestamp_seconds unless on () flare_alerts_held == 1)
+          unless on (model) flare_model_alerts_live
 
       # A verdict already rests on weeks of data, so these four have no `for`. The sentence changes
       # daily, and as a label it would make a new alert every day, so each rule looks it up.
@@ -63,7 +66,7 @@ groups:
         labels:
           severity: info
         annotations:
-          summary: '{{ $labels.model }} {{ $labels.event }} (day {{ $labels.lead }}{{ if eq $labels.scope "region" }}, regions{{ end }}) has shifted from its peers'
+          summary: '{{ $labels.model }} {{ $labels.event }} (day {{ $labels.lead }}{{ if eq $labels.scope "region" }}, regions{{ end }}) has shifted'
           description: >-
             {{ range printf "flare:held{alert='FlareModelShifted',model=%q,event=%q,lead=%q,scope=%q}"
             $labels.model $labels.event $labels.lead $labels.scope | query }}{{ .Labels.explanation }}{{ end }}
@@ -71,7 +74,7 @@ groups:
           page_url: *series_page
           dashboard_url: *series_dashboard
 
-      # Each `for` from here on repeats WAITS in monitor/status/alerts.py, which says why.
+      # Each `for` from here on repeats WAITS in monitor/notifications/alerts.py, which says why.
       # This one fires for a model that has stopped, and for each regular series that has.
       - alert: FlareModelStale
         expr: max without (alert, explanation) (flare:held{alert="FlareModelStale"})
@@ -158,7 +161,7 @@ groups:
         labels: *warning
         annotations:
           summary: A backfill has run for 6 hours
-          description: Until it ends, no alert on a model or a feed starts or clears.
+          description: Until it ends, no alert on a public model or a feed starts or clears.
           runbook_url: "{{ $externalURL }}/user/runbooks.html#flarebackfillstuck"
           page_url: *fleet_page
           dashboard_url: *pipeline_dashboard

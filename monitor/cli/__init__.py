@@ -4,11 +4,12 @@ import gc
 import os
 import sys
 from importlib import import_module
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
+from monitor import __version__
 from monitor.records.errors import MonitorError
 
 # By job: each command, its module, and its line in `--help`.
@@ -72,8 +73,18 @@ for _job, _commands in COMMANDS.items():
         app.command(_name, help=_line, rich_help_panel=_job)(lambda: None)
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"flare-monitor {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def _start() -> None:
+def _start(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
     from monitor.logs import configure_logs
 
     configure_logs()

@@ -1,6 +1,5 @@
 """Commands that look after the stored records."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,6 +13,7 @@ from monitor.engine.update import rebuild
 from monitor.engine.withdrawal import withdraw_flares, withdraw_model
 from monitor.records.errors import InputError
 from monitor.settings import load_settings
+from monitor.store.copying import back_up
 from monitor.store.series import read_series
 
 app = typer.Typer()
@@ -81,13 +81,15 @@ def check(
 
 @app.command()
 def backup(
-    out: Annotated[Path, typer.Argument(help="The new file.")],
+    out: Annotated[
+        str, typer.Argument(metavar="FILE|URL", help="A new SQLite file, or an empty database.")
+    ],
     db: inputs.DbOption = None,
     config: inputs.ConfigOption = None,
 ) -> None:
-    """Copy a SQLite database to one file, even while the service runs."""
-
-    # Not migrated first: a backup is most wanted just before an upgrade.
+    """Copy the whole database to SQLite or PostgreSQL, even while the service runs."""
     database = database_of(db, load_settings(config))
-    database.back_up(out)
-    print(f"copied {database.name} to {out}")
+    try:
+        print(f"copied {database.name} to {back_up(database, out)}")
+    finally:
+        database.engine.dispose()

@@ -5,10 +5,11 @@ from datetime import datetime
 
 from prometheus_client import Metric
 
+from monitor import __version__
 from monitor.metrics.families import Labels, counter, gauge, seconds, series_labels
 from monitor.metrics.series import TRUSTED
 from monitor.metrics.today import today_metrics
-from monitor.notifications.alerts import Alert, alerts_now
+from monitor.notifications.alerts import Alert, Kind, alerts_now
 from monitor.service.state import ServiceState
 from monitor.settings import Settings
 from monitor.status.fleet import ModelStatus, fleet_at
@@ -31,11 +32,18 @@ STANDING_CODES = {
 
 def operation_metrics(state: ServiceState, settings: Settings, now: datetime) -> Iterator[Metric]:
     fleet = fleet_at(state.snapshot, settings, now)
+    today = state.today(fleet.entries, now)
+    yield gauge("flare_build_info", "Always 1, with the version.", [({"version": __version__}, 1)])
     yield from _notifying(fleet.models)
+    yield gauge(
+        "flare_model_alerts_live",
+        "Present for each model whose alerts go on while the others are held.",
+        (({"model": name}, 1) for name in sorted(state.unheld_models(now))),
+    )
     yield gauge(
         "flare_alert",
         "Present for each alert that is to be sent. The label alert names its rule.",
-        ((_alert_labels(alert), 1) for alert in alerts_now(fleet, state.feeds, now)),
+        ((_alert_labels(alert), 1) for alert in alerts_now(fleet, state.feeds, today)),
     )
     yield gauge(*TRUSTED, ((series_labels(each.view.key), each.trusted) for each in fleet.entries))
     yield gauge(
@@ -43,7 +51,7 @@ def operation_metrics(state: ServiceState, settings: Settings, now: datetime) ->
         ", ".join(f"{code} {standing}" for standing, code in STANDING_CODES.items()) + ".",
         ((series_labels(each.view.key), STANDING_CODES[each.standing]) for each in fleet.entries),
     )
-    yield from today_metrics(state.today(fleet.entries, now))
+    yield from today_metrics(today)
     yield from _feeds(state.feeds, now)
     yield from _service(state, settings)
 
@@ -55,6 +63,8 @@ def _alert_labels(alert: Alert) -> Labels:
         labels |= series_labels(alert.status.view.key)
     if alert.feed:
         labels |= {"feed": alert.feed.name, "kind": alert.feed.kind}
+    if alert.pulled and alert.kind == Kind.MODEL_STALE:
+        labels["pulled"] = "yes"
     labels["explanation"] = alert.explanation
     return {name: text for name, text in labels.items() if text}
 
@@ -146,7 +156,7 @@ def _service(state: ServiceState, settings: Settings) -> Iterator[Metric]:
         ("flare_backfill_pieces_done", "Pieces of history pulled so far.", done),
         (
             "flare_alerts_held",
-            "1 while history is arriving, so that no alert on a model or a feed starts or ends.",
+            "1 while history is arriving, so that alerts on public models and feeds are held.",
             state.alerts_held,
         ),
         (
@@ -157,9 +167,18 @@ def _service(state: ServiceState, settings: Settings) -> Iterator[Metric]:
         (
             "flare_notification_receivers_failing",
             "Those of them that have not taken their next message.",
-            len({each.receiver for each in state.outbox if each.failed_at}),
+            len({each.url for each in state.outbox if each.is_failing}),
         ),
-        ("flare_notifications_waiting", "Messages in the outbox.", len(state.outbox)),
+        (
+            "flare_notifications_waiting",
+            "Messages in the outbox.",
+            sum(not each.set_aside_at for each in state.outbox),
+        ),
+        (
+            "flare_notifications_set_aside",
+            "Messages of the last 7 days that were refused for good or never confirmed.",
+            sum(bool(each.set_aside_at) for each in state.outbox),
+        ),
     ):
         yield gauge(name, meaning, [({}, value)])
     yield counter("flare_cycle_failures", "Cycles that failed.", [({}, state.cycle_failures)])

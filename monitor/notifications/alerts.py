@@ -1,16 +1,21 @@
 """Which alerts are sent. The monitor's own messages and Prometheus's rules both start from here."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
 from enum import StrEnum
 from typing import Self
 
+from monitor.records.wording import plural
 from monitor.sources.feeds import folder
 from monitor.status.fleet import Fleet, ModelStatus
+from monitor.status.sentences import evidence, shift_evidence
 from monitor.status.series import Status
 from monitor.store.feeds import FeedStatus
 from monitor.store.outbox import AlertKey
+from monitor.today.outlooks import Today
+from monitor.today.words import what_to_use
 
 
 class Kind(StrEnum):
@@ -51,7 +56,6 @@ _STALENESS = (Kind.MODEL_STALE, Kind.FEED_STALE, Kind.OBSERVATIONS_STOPPED)
 _EVERYWHERE = {
     Kind.DATABASE_AWAY: (*_STALENESS, Kind.CYCLE_FAILING),
     Kind.CYCLE_FAILING: _STALENESS,
-    Kind.OBSERVATIONS_STOPPED: (Kind.MODEL_STALE,),
 }
 
 
@@ -59,27 +63,43 @@ _EVERYWHERE = {
 class Alert:
     kind: Kind
     subject: str  # a series, a model, a feed, OBSERVATIONS or MONITOR
-    explanation: str
+    explanation: str  # since when, the evidence, and what to use today
     model: str = ""
     owner: str = ""
     status: Status | None = None  # where the subject is a series
     feed: FeedStatus | None = None
+    pulled: bool = False  # its model comes by a public feed, so a blocked network would silence it
 
     @property
     def key(self) -> AlertKey:
         return AlertKey(self.kind.value, self.model, self.subject)
 
 
-def hides(cause: AlertKey, other: AlertKey) -> bool:
+def hides(cause: AlertKey, other: AlertKey, pulled: bool = False) -> bool:
     """Whether `other` follows from `cause`, and so is not sent. Alertmanager does the same."""
     kind = Kind(cause.alert)
     if kind == other.alert == Kind.MODEL_STALE:  # a stale model's alert covers its series
         return cause.subject == cause.model == other.model != other.subject
+    if kind == Kind.OBSERVATIONS_STOPPED:
+        return pulled and other.alert == Kind.MODEL_STALE
     same = (cause.model, cause.subject) == (other.model, other.subject)
     return other.alert in (
         *_EVERYWHERE.get(kind, ()),
         *(_SAME_SERIES.get(kind, ()) if same else ()),
     )
+
+
+class Causes:
+    """Alerts that may hide others, kept by subject so that a thousand stay quick to search."""
+
+    def __init__(self, keys: Iterable[AlertKey]) -> None:
+        self._on: dict[str, list[AlertKey]] = defaultdict(list)
+        for key in keys:
+            self._on[key.subject].append(key)
+
+    def hide(self, key: AlertKey, pulled: bool = False) -> bool:
+        subjects = {key.subject, key.model, MONITOR, OBSERVATIONS}
+        return any(hides(cause, key, pulled) for s in subjects for cause in self._on.get(s, ()))
 
 
 def worst_first(key: AlertKey) -> tuple[int, str]:
@@ -100,7 +120,10 @@ class News:
         due: Collection[AlertKey],
         causes: Collection[AlertKey] = (),
     ) -> Self:
-        """`due` are the alerts that have lasted long enough, and `causes` may hide some."""
+        """For one receiver, whose alerts are `on`. `due` are those that have lasted long enough.
+
+        `causes` are the monitor's own faults, if the receiver is told of them.
+        """
         current = {alert.key for alert in on}
         # A series that goes back and forth between drifting and unreliable is in one episode.
         lasting = {
@@ -109,17 +132,15 @@ class News:
             if key in current
             or (key.alert == Kind.DRIFTING and key._replace(alert=Kind.UNRELIABLE) in current)
         }
-        hiding = {*lasting, *due, *causes}
+        hiding = Causes({*lasting, *current.intersection(due), *causes})
         new = (alert for alert in on if alert.key in due and alert.key not in lasting)
-        begun = [alert for alert in new if not any(hides(each, alert.key) for each in hiding)]
+        begun = [alert for alert in new if not hiding.hide(alert.key, alert.pulled)]
         known = frozenset({*lasting, *(alert.key for alert in begun)})
         over = set(told) - lasting
         # Do not announce the end of an alert while the same model has a worse one.
-        ended = [
-            key
-            for key in over
-            if not any(each.model == key.model and hides(each, key) for each in over | known)
-        ]
+        of_models = Causes(key for key in over | known if key.model)
+        of_monitor = Causes(key for key in over | known if not key.model)
+        ended = [key for key in over if not (of_models if key.model else of_monitor).hide(key)]
         return cls(
             sorted(begun, key=lambda a: worst_first(a.key)), sorted(ended, key=worst_first), known
         )
@@ -129,61 +150,88 @@ def feed_subject(feed: FeedStatus) -> str:
     return f"the feed {feed.name}"
 
 
-def alerts_now(fleet: Fleet, feeds: Sequence[FeedStatus], now: datetime) -> list[Alert]:
+def alerts_now(fleet: Fleet, feeds: Sequence[FeedStatus], today: Today) -> list[Alert]:
     """Every alert on a model or a feed that someone should hear of, before any wait."""
-    of_models = (alert for model in fleet.models if model.notifies for alert in _of_model(model))
-    return [*of_models, *_of_feeds(feeds, now)]
+    online = any(not _is_own(feed) for feed in feeds)
+    of_models = (
+        replace(alert, owner=model.owner, pulled=model.public and online)
+        for model in fleet.models
+        if model.notifies
+        for alert in _of_model(model, today)
+    )
+    stopped = _dead_feeds(feeds, today.now) or _starved_models(fleet)
+    observations = [Alert(Kind.OBSERVATIONS_STOPPED, OBSERVATIONS, stopped)] if stopped else []
+    return [*of_models, *_of_feeds(feeds, today.now), *observations]
 
 
-def _of_model(model: ModelStatus) -> Iterator[Alert]:
+def _of_model(model: ModelStatus, today: Today) -> Iterator[Alert]:
     if model.silent and model.last_issued:
-        explanation = (
-            f"No timely forecast from {model.name} has arrived since {model.last_issued.date()}, "
-            "so its verdicts are ageing."
-        )
-        yield Alert(Kind.MODEL_STALE, model.name, explanation, model.name, model.owner)
+        yield Alert(Kind.MODEL_STALE, model.name, _silence(model.last_issued), model.name)
     for status in model.entries:
-        for kind, explanation in _of_series(status):
-            yield Alert(kind, str(status.view.key), explanation, model.name, model.owner, status)
+        for kind, explanation in _of_series(status, today):
+            yield Alert(kind, str(status.key), explanation, model.name, status=status)
 
 
-def _of_series(status: Status) -> Iterator[tuple[Kind, str]]:
-    view = status.view
+def _silence(last_issued: datetime) -> str:
+    return f"No timely forecast has arrived since {last_issued.date()}."
+
+
+def _of_series(status: Status, today: Today) -> Iterator[tuple[Kind, str]]:
+    view, verdict = status.view, status.view.verdict
     if status.stopped and view.last_issued:
-        since = view.last_issued.date()
-        yield Kind.MODEL_STALE, f"No timely forecast for {view.key} has arrived since {since}."
+        yield Kind.MODEL_STALE, _silence(view.last_issued)
     if not status.notifies:
         return
-    if view.drifting:
-        yield Kind.DRIFTING, view.explanation
-    if view.unreliable:
-        yield Kind.UNRELIABLE, view.explanation
-    if view.verdict and view.stuck:
-        run = f"{view.verdict.stuck_days} scored days in a row, up to {view.as_of}"
-        yield Kind.STUCK, f"{view.key} has given one and the same probability on {run}."
-    if view.shift:
-        yield Kind.SHIFTED, view.shift_explanation
+    if verdict and view.unreliable:
+        text = f"Since {view.since}. {evidence(view.key, verdict)} {what_to_use(status, today)}"
+        kinds = (Kind.DRIFTING, Kind.UNRELIABLE) if view.drifting else (Kind.UNRELIABLE,)
+        yield from ((kind, text) for kind in kinds)
+    if verdict and view.stuck:
+        run = f"{verdict.stuck_days} scored days in a row, up to {view.as_of}"
+        yield Kind.STUCK, f"It has given one probability on {run}. {what_to_use(status, today)}"
+    if shift := view.shift:
+        size = shift_evidence(shift.factor)
+        yield Kind.SHIFTED, f"Since {shift.since}. {size} {what_to_use(status, today)}"
 
 
 def _of_feeds(feeds: Sequence[FeedStatus], now: datetime) -> Iterator[Alert]:
     for feed in feeds:
-        # A user's folder or URL may hold only history, and a model that stops has its own alert.
-        is_own = feed.name == folder.NAME or feed.name.startswith("url:")
-        if feed.is_stale(now) and not is_own:
+        if feed.is_stale(now) and not _is_own(feed):
             explanation = f"The feed {feed.name}, a feed of {feed.kind}, has brought " + (
                 f"nothing newer than {feed.newest_record:%Y-%m-%d %H:%M} UTC."
                 if feed.newest_record
                 else "no record at all."
             )
             yield Alert(Kind.FEED_STALE, feed_subject(feed), explanation, feed=feed)
-    # The other feeds of flares cover for a dead one, so this fires only when all are dead.
+
+
+def _is_own(feed: FeedStatus) -> bool:
+    """A user's folder or URL may hold only history, and a model that stops has its own alert."""
+    return feed.name == folder.NAME or feed.name.startswith("url:")
+
+
+def _dead_feeds(feeds: Sequence[FeedStatus], now: datetime) -> str | None:
+    """The other feeds of flares cover for a dead one, so only the death of all counts."""
     regular = [feed for feed in feeds if feed.kind == "flares" and feed.stale_after]
-    if regular and all(_is_dead(feed, now) for feed in regular):
-        explanation = (
-            "Every regular feed of flares is stale, has failed for a day or has never answered, "
-            "so new forecasts wait unscored."
-        )
-        yield Alert(Kind.OBSERVATIONS_STOPPED, OBSERVATIONS, explanation)
+    if not regular or not all(_is_dead(feed, now) for feed in regular):
+        return None
+    return (
+        "Every regular feed of flares is stale, has failed for a day or has never answered, "
+        "so new forecasts wait unscored."
+    )
+
+
+def _starved_models(fleet: Fleet) -> str | None:
+    """This needs no feed, so it also watches a monitor whose flares are imported by hand."""
+    active = [model for model in fleet.models if not (model.derived or model.silent)]
+    starved = [model for model in active if model.unscored_since]
+    if not starved or (len(starved) < len(active) and not any(m.notifies for m in starved)):
+        return None
+    since = max(model.unscored_since or date.min for model in starved)
+    return (
+        f"Forecasts from {plural(len(starved), 'model')} are arriving, but no list of flares has "
+        f"covered them since {since}, so nothing new is scored."
+    )
 
 
 def _is_dead(feed: FeedStatus, now: datetime) -> bool:

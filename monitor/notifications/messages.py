@@ -1,41 +1,42 @@
-"""The changes in the alerts that a receiver has not been sent, as a message for each model."""
+"""The changes in the alerts that a receiver has not been sent, as a message for each model.
 
-from collections.abc import Iterator, Mapping, Sequence
+A message fits a phone. It tells of the worst alert in full, and only names or counts the rest.
+"""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from monitor.notifications.alerts import Alert, Kind, News, hides, worst_first
-from monitor.status.advice import remedy_for
+from monitor.notifications.alerts import Alert, Causes, Kind, News, worst_first
+from monitor.notifications.receivers import LINK
+from monitor.records.notes import Note
+from monitor.records.wording import listed
 from monitor.status.series import Status
 from monitor.store.outbox import AlertKey, Message
 
 # The subjects on which a receiver is sent alerts. A series has its status.
 Watched = Mapping[str, Status | None]
 
-_IN_FULL, _BY_NAME = 5, 20  # alerts in one message, so that it stays readable
+_LONGEST = 950  # characters, with the title; Teams is said to cut at 1,000
+_LONGEST_NAME, _LONGEST_LINK, _LONGEST_NOTE = 60, 250, 400
+_NAMED = 3  # series in a list
 _GRAVE = (Kind.DATABASE_AWAY, Kind.CYCLE_FAILING, Kind.OBSERVATIONS_STOPPED, Kind.DRIFTING)
 
 
 class _Words(NamedTuple):
     begun: str
     ended: str
-    remedy: str = ""  # empty where the series' own advice is given
+    remedy: str = ""  # empty where the alert says what to use instead
 
 
 _WORDS = {
     Kind.DRIFTING: _Words("is drifting", "is no longer drifting"),
     Kind.UNRELIABLE: _Words("is unreliable", "is no longer unreliable"),
-    Kind.STUCK: _Words(
-        "is stuck on one value",
-        "is no longer stuck",
-        "Check that its input still arrives, and that its job is not sending an old file.",
-    ),
-    Kind.SHIFTED: _Words(
-        "has shifted from its peers",
-        "is no longer shifted",
-        "Ask what has changed in its input, code or training, and lean on other models meanwhile.",
-    ),
+    Kind.STUCK: _Words("is stuck on one value", "is no longer stuck"),
+    Kind.SHIFTED: _Words("has shifted", "is no longer shifted"),
     Kind.MODEL_STALE: _Words(
         "has stopped forecasting",
         "is no longer overdue",
@@ -49,7 +50,7 @@ _WORDS = {
     Kind.OBSERVATIONS_STOPPED: _Words(
         "have all stopped",
         "are arriving again",
-        "Check the network and the provider's notices. The page shows each feed's last error.",
+        "The page shows each feed's last error. If you import the flares, import a newer list.",
     ),
     Kind.DATABASE_AWAY: _Words(
         "cannot read its database",
@@ -71,21 +72,44 @@ _WORDS = {
 
 def messages_of(news: News, watched: Watched, page_url: str, now: datetime) -> Iterator[Message]:
     """One for each model, and one for the feeds and the monitor."""
-    for model in sorted({alert.model for alert in news.begun} | {k.model for k in news.ended}):
-        begun = [alert for alert in news.begun if alert.model == model]
-        ended = [key for key in news.ended if key.model == model]
-        others = {key for key in news.known if key.model == model} - {a.key for a in begun}
-        still = [k for k in others if not any(hides(each, k) for each in news.known)]
-        paragraphs = [
-            *(_beginning(alert, page_url) for alert in begun[:_IN_FULL]),
-            _listed("Also new", [_headline(alert.key) for alert in begun[_IN_FULL:]]),
-            *(_ending(key, watched, page_url) for key in ended[:_IN_FULL]),
-            _listed("Also", [_end_headline(key, watched) for key in ended[_IN_FULL:]]),
-            _listed("Still on", [*map(_headline, sorted(still, key=worst_first))]),
-            f"Written by flare-monitor at {now:%Y-%m-%d %H:%M} UTC.",
+    begun_by_key = {alert.key: alert for alert in news.begun}
+    causes = Causes(news.known)
+    still = _by_model(k for k in news.known if k not in begun_by_key and not causes.hide(k))
+    begun, ended = _by_model(begun_by_key), _by_model(news.ended)
+    for model in sorted(begun.keys() | ended.keys()):
+        alerts = [begun_by_key[key] for key in begun[model]]
+        title, tone = _title(alerts, ended[model], watched)
+        if alerts:
+            status, opening = alerts[0].status, _beginning(alerts[0])
+        else:
+            status, opening = (
+                watched.get(ended[model][0].subject),
+                _ending(ended[model][0], watched),
+            )
+        others = [
+            _listed("Also", begun[model][1:], lambda key: _WORDS[Kind(key.alert)].begun),
+            _listed("Over", ended[model][0 if alerts else 1 :], lambda k: _end_words(k, watched)),
+            _listed("Still on", still[model], lambda key: _WORDS[Kind(key.alert)].begun),
         ]
-        title, tone = _title(begun, ended, watched)
-        yield Message(title, "\n\n".join(filter(None, paragraphs)), tone)
+        closing = [_link(status, page_url), *([_acknowledging(model)] if alerts and model else [])]
+        closing.append(f"Written at {now:%Y-%m-%d %H:%M} UTC.")
+        room, lines = _LONGEST - len("\n".join([title, opening, *closing])), [opening]
+        for line in filter(None, others):
+            if (room := room - len(line) - 1) >= 0:
+                lines.append(line)
+        yield Message(title, "\n".join([*lines, *closing]), tone)
+
+
+def acknowledgement(note: Note, page_url: str) -> Message:
+    title = f"Acknowledged: {note.subject.replace(note.model, _short(note.model), 1)}"
+    return Message(title, f"{_short(str(note), _LONGEST_NOTE)}\n{_link(None, page_url)}", "info")
+
+
+def _by_model(keys: Iterable[AlertKey]) -> defaultdict[str, list[AlertKey]]:
+    found = defaultdict(list)
+    for key in sorted(keys, key=worst_first):
+        found[key.model].append(key)
+    return found
 
 
 def _title(begun: Sequence[Alert], ended: Sequence[AlertKey], watched: Watched) -> tuple[str, str]:
@@ -99,23 +123,33 @@ def _title(begun: Sequence[Alert], ended: Sequence[AlertKey], watched: Watched) 
 
 
 def _headline(key: AlertKey) -> str:
-    return f"{key.subject} {_WORDS[Kind(key.alert)].begun}"
+    return f"{_subject(key)} {_WORDS[Kind(key.alert)].begun}"
 
 
 def _end_headline(key: AlertKey, watched: Watched) -> str:
     if key.subject not in watched:
-        return f"Alerts on {key.subject} are no longer sent"
-    return f"{key.subject} {_WORDS[Kind(key.alert)].ended}"
+        return f"Alerts on {_subject(key)} are no longer sent"
+    return f"{_subject(key)} {_WORDS[Kind(key.alert)].ended}"
 
 
-def _beginning(alert: Alert, page_url: str) -> str:
-    remedy = _WORDS[alert.kind].remedy
-    if alert.status and not remedy:
-        remedy = remedy_for(alert.status.view).diagnosis.advice
-    return f"{alert.explanation}\nWhat to do: {remedy}\n{_link(alert.status, page_url)}"
+def _end_words(key: AlertKey, watched: Watched) -> str:
+    return _WORDS[Kind(key.alert)].ended if key.subject in watched else "is no longer watched"
 
 
-def _ending(key: AlertKey, watched: Watched, page_url: str) -> str:
+def _subject(key: AlertKey) -> str:
+    return _short(key.model) + _short(key.subject.removeprefix(key.model))
+
+
+def _short(text: str, most: int = _LONGEST_NAME) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}\N{HORIZONTAL ELLIPSIS}"
+
+
+def _beginning(alert: Alert) -> str:
+    sentences = (f"{_headline(alert.key)}.", alert.explanation, _WORDS[alert.kind].remedy)
+    return " ".join(filter(None, sentences))
+
+
+def _ending(key: AlertKey, watched: Watched) -> str:
     """The end of an alert is not always good news, so it says how the series stands now."""
     sentences, status = [f"{_end_headline(key, watched)}."], watched.get(key.subject)
     if key.subject not in watched:
@@ -124,16 +158,30 @@ def _ending(key: AlertKey, watched: Watched, page_url: str) -> str:
             "were withdrawn, or the settings have changed."
         )
     elif status:
-        trust = "trusted" if status.trusted else f"not trusted ({status.standing})"
-        sentences += [f"It is now {trust}.", status.view.explanation, status.caveat]
-    return f"{' '.join(filter(None, sentences))}\n{_link(status, page_url)}"
+        sentences += [f"It now stands as: {status.label}.", status.evidence]
+    return " ".join(filter(None, sentences))
 
 
-def _listed(heading: str, items: Sequence[str]) -> str:
-    more = [f"and {len(items) - _BY_NAME} more"] if len(items) > _BY_NAME else []
-    return f"{heading}: {'; '.join([*items[:_BY_NAME], *more])}." if items else ""
+def _listed(heading: str, keys: Sequence[AlertKey], words: Callable[[AlertKey], str]) -> str:
+    """As in "Also: C1+ (day 1) and X1+ (day 1), each of which is drifting"."""
+    groups = defaultdict(list)
+    for key in keys:
+        name = key.subject.removeprefix(key.model).strip() or "the model"
+        groups[words(key)].append(_short(name))
+    parts = (
+        f"{listed(names, _NAMED)}{', each of which' if names[1:] else ''} {state}"
+        for state, names in groups.items()
+    )
+    return f"{heading}: {'; '.join(parts)}." if keys else ""
 
 
 def _link(status: Status | None, page_url: str) -> str:
-    path = f"series?{urlencode(status.view.key._asdict())}" if status else ""
-    return f"Details: {page_url.rstrip('/')}/{path}"
+    page = f"{page_url.rstrip('/')}/"
+    own = f"{page}series?{urlencode(status.key._asdict())}" if status else page
+    return LINK + (own if len(own) <= _LONGEST_LINK else page)
+
+
+def _acknowledging(model: str) -> str:
+    if len(name := shlex.quote(model)) > _LONGEST_NAME:
+        return "Acknowledge it on that page."
+    return f"Acknowledge it there, or run: flare-monitor acknowledge --model {name} --note TEXT"

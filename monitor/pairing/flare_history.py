@@ -9,7 +9,7 @@ at most, so a forecast is the same to the last bit however much of the record wa
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -36,6 +36,17 @@ _SIZE_UNIT = 100  # of a C1 flare, so that sizes are whole numbers
 
 FITS = {_C: _TUNED.from_c, _M: _TUNED.from_m}  # by the smallest flares that were listed
 LOOK_BACK = timedelta(_TUNED.level_days + _AGES[-1] + 3)  # from the day when a forecast is made
+
+
+@lru_cache
+def class_of(event: str) -> str | None:
+    """Which of CLASSES an event belongs to, whatever its window.
+
+    >>> [class_of(event) for event in ("M", "C1+/12h", "M5+")]
+    ['M1+', 'C1+', None]
+    """
+    name = str(Event(Event.parse(event).floor))
+    return name if name in CLASSES else None
 
 
 class Past(NamedTuple):

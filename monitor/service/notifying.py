@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 import structlog
@@ -19,22 +18,25 @@ from monitor.notifications.alerts import (
     feed_subject,
 )
 from monitor.notifications.delivery import Delivery
-from monitor.notifications.messages import Watched, messages_of
+from monitor.notifications.messages import Watched, acknowledgement, messages_of
 from monitor.notifications.reach import NO_RECEIVER, THROUGH_PROMETHEUS, Reach, reach_of
 from monitor.notifications.receivers import Receiver
 from monitor.service.state import ServiceState
 from monitor.settings import Settings
 from monitor.status.fleet import Fleet, fleet_at
+from monitor.status.reading import Snapshot
 from monitor.status.series import Status
 from monitor.store import outbox
 from monitor.store.database import Database, StoreError
 from monitor.store.feeds import FeedStatus
+from monitor.store.notes import mark_told, read_notes
 from monitor.store.outbox import AlertKey
 
 _BETWEEN_SCRAPES = timedelta(minutes=10)  # at most, while Prometheus is watching
 # A longer wait between two runs means that the machine slept, or its clock jumped.
 _ASLEEP = timedelta(minutes=10)
-_WRITE_WAIT_SECONDS = 5  # a long import must not hold up the heartbeat
+_BETWEEN_LOOKS = timedelta(seconds=20)  # at the alerts, while only the time is passing
+_WRITE_WAIT_SECONDS = 5  # a long import must not hold up what is queued
 
 _log = structlog.get_logger()
 
@@ -53,59 +55,70 @@ class Notifier:
         self._own_faults, self._alerts = _Waits(), _Waits()
         # Faults of the monitor cannot go through the outbox: the database may be the fault.
         self._told_of_faults: dict[Receiver, frozenset[AlertKey]] = defaultdict(frozenset)
-        self._causes: dict[str, str | None] = {}
+        self._grave: set[AlertKey] = set()  # those of them that have lasted long enough
+        self._considered: tuple[datetime, tuple[object, ...]] = datetime.min, ()
+        self._fleet: tuple[datetime, Snapshot, Fleet] | None = None
+        self._cause: str | None = None
 
-    def run(self, state: ServiceState, may_go_on: Callable[[], bool]) -> None:
-        """Only the leader sends. While the database is away, the service that led last does."""
+    def watch_monitor(self, state: ServiceState) -> None:
+        """Send the heartbeat, or else the fault. It uses no database, which may be frozen.
+
+        Only the leader sends. While the database is away, the service that led last does.
+        """
         self._leads = self._leads if state.database_error else state.leader
         if self._clock() - self._ran_at > _ASLEEP:
             self._own_faults = _Waits()  # no cycle could have completed meanwhile
         self._ran_at = self._clock()
         faults = list(self._faults(state)) if self._leads else []
-        grave = self._own_faults.due(faults, self._clock())
-        self._report(faults, grave)
+        self._grave = self._own_faults.due(faults, self._clock())
+        self._report(faults, self._grave)
+        if state.leader and all(each.kind == Kind.BACKFILL_STUCK for each in faults):
+            self.delivery.beat()
+
+    def run(self, state: ServiceState, may_go_on: Callable[[], bool]) -> None:
+        """Queue what has changed in the models and the feeds, and send what is queued."""
         if not state.leader or state.database_error:
             self._alerts.due([], self._clock())
             return
-        if not any(key.alert == Kind.CYCLE_FAILING for key in grave):
-            self.delivery.beat()
-        if not state.alerts_held:
-            with self._unless_busy("the outbox"):
-                self._queue_news(state, grave)
+        try:
+            self.delivery.adopt()
+            self._queue_news(state)
+            self._pass_on_notes()
+        except StoreError as error:
+            if str(error) != self._cause:
+                _log.warning(
+                    "cannot deliver, and will try again", to="the outbox", cause=str(error)
+                )
+            self._cause = str(error)
+        else:
+            self._cause = None
         self.delivery.send_stored(may_go_on)
 
     def reach(self, state: ServiceState) -> Reach:
-        now = self._clock()
         if not self.delivery.receivers:
-            return THROUGH_PROMETHEUS if now - self.scraped_at < _BETWEEN_SCRAPES else NO_RECEIVER
-        models = fleet_at(state.snapshot, self._settings, now).models
-        return reach_of(self._settings.notifications, models, state.outbox)
+            scraped = self._clock() - self.scraped_at < _BETWEEN_SCRAPES
+            return THROUGH_PROMETHEUS if scraped else NO_RECEIVER
+        return reach_of(self.delivery.receivers, self._fleet_of(state).counted, state.outbox)
 
-    @contextmanager
-    def _unless_busy(self, name: str) -> Iterator[None]:
-        try:
-            yield
-        except StoreError as error:
-            self._log_failure(name, str(error))
-        else:
-            self._log_failure(name, None)
+    def _fleet_of(self, state: ServiceState) -> Fleet:
+        now, known = self._clock(), self._fleet
+        if not (known and known[1] is state.snapshot and abs(now - known[0]) < _BETWEEN_LOOKS):
+            known = self._fleet = now, state.snapshot, fleet_at(state.snapshot, self._settings, now)
+        return known[2]
 
     def _faults(self, state: ServiceState) -> Iterator[Alert]:
         patience = timedelta(seconds=MISSED_CYCLES * self._settings.feeds.interval_seconds)
         if state.database_error:
-            explanation = (
-                "flare-monitor cannot read its database. The figures that it serves are old, and "
-                "nothing new is stored."
-            )
+            explanation = "The figures that it serves are old, and nothing new is stored."
             yield Alert(Kind.DATABASE_AWAY, MONITOR, explanation)
         if state.backfill:
             explanation = (
-                "flare-monitor has been pulling history for hours. Until it has finished, no "
-                "alert on a model or a feed starts or ends."
+                "Until it has finished, no alert on a public model or a feed starts or ends."
             )
             yield Alert(Kind.BACKFILL_STUCK, MONITOR, explanation)
-        elif not state.cycle_ended_at or self._clock() - state.cycle_ended_at > patience:
-            explanation = "flare-monitor's cycles are not completing, so nothing new is scored."
+        overdue = not state.cycle_ended_at or self._clock() - state.cycle_ended_at > patience
+        if state.write_error or (overdue and not state.backfill):
+            explanation = "Nothing new is stored or scored."
             yield Alert(Kind.CYCLE_FAILING, MONITOR, explanation)
 
     def _report(self, faults: Sequence[Alert], due: set[AlertKey]) -> None:
@@ -117,30 +130,56 @@ class Notifier:
         if self._leads:
             self.delivery.send_unstored()
 
-    def _queue_news(self, state: ServiceState, causes: set[AlertKey]) -> None:
-        now = self._clock()
-        fleet = fleet_at(state.snapshot, self._settings, now)
-        alerts = alerts_now(fleet, state.feeds, now)
+    def _queue_news(self, state: ServiceState) -> None:
+        now, fleet, grave = self._clock(), self._fleet_of(state), self._grave
+        grounds = (id(fleet), state.feeds, state.alerts_held, grave)
+        if grounds == self._considered[1] and abs(now - self._considered[0]) < _BETWEEN_LOOKS:
+            return
+        unheld = state.unheld_models(now)
+
+        def is_live(key: AlertKey) -> bool:
+            return not state.alerts_held or key.model in unheld
+
+        alerts = alerts_now(fleet, state.feeds, state.today(fleet.entries, now))
+        alerts = [alert for alert in alerts if is_live(alert.key)]
         due = self._alerts.due(alerts, now)
         with self._database.read() as connection:
             announced = outbox.read_announced(connection)
         for receiver in self.delivery.receivers:
-            name = receiver.key
-            wanted = [alert for alert in alerts if receiver.entry.wants(alert.owner)]
-            news = News.of(announced[name], wanted, due, causes)
-            if news.known == announced[name]:
+            name, wants = receiver.key, receiver.entry.wants
+            told = set(filter(is_live, announced[name]))
+            wanted = [alert for alert in alerts if wants(alert.owner)]
+            news = News.of(told, wanted, due, grave if wants("") else ())
+            if news.known == told:
                 continue
             watched = _watched(receiver, fleet, state.feeds)
             messages = list(messages_of(news, watched, self.page_url, now))
             with self._database.write(_WRITE_WAIT_SECONDS) as connection:
                 # Or another leader has sent it.
                 if outbox.read_announced(connection)[name] == announced[name]:
-                    outbox.announce(connection, name, news.known, messages, now)
+                    known = news.known | (announced[name] - told)
+                    outbox.announce(connection, name, known, messages, now)
+        self._considered = now, grounds
 
-    def _log_failure(self, name: str, cause: str | None) -> None:
-        if cause and cause != self._causes.get(name):
-            _log.warning("cannot deliver, and will try again", to=name, cause=cause)
-        self._causes[name] = cause
+    def _pass_on_notes(self) -> None:
+        """An acknowledgement goes to those who were sent an alert on its model."""
+        with self._database.read() as connection:
+            if not read_notes(connection, untold=True):
+                return
+        with self._database.write(_WRITE_WAIT_SECONDS) as connection:
+            notes, announced = (
+                read_notes(connection, untold=True),
+                outbox.read_announced(connection),
+            )
+            for receiver in self.delivery.receivers:
+                subjects = {key.subject for key in announced[receiver.key]}
+                messages = (
+                    acknowledgement(note, self.page_url)
+                    for note in notes
+                    if subjects & {note.model, *(str(each.key) for each in note.alerts)}
+                )
+                outbox.post(connection, receiver.key, messages, self._clock())
+            mark_told(connection, notes)
 
 
 class _Waits:
@@ -156,7 +195,7 @@ class _Waits:
 
 def _watched(receiver: Receiver, fleet: Fleet, feeds: Sequence[FeedStatus]) -> Watched:
     watched: dict[str, Status | None] = {}
-    if feeds and receiver.entry.wants(""):
+    if receiver.entry.wants(""):
         watched |= dict.fromkeys([OBSERVATIONS, *map(feed_subject, feeds)])
     for model in fleet.models:
         if model.notifies and receiver.entry.wants(model.owner):

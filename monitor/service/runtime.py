@@ -2,8 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -28,15 +28,17 @@ from monitor.settings import Settings, misspelt_models
 from monitor.sources.feeds import folder, remote_feeds
 from monitor.sources.http import Holds, StoppedError
 from monitor.status.reading import Snapshot, take_snapshot
-from monitor.store.database import Database
+from monitor.store.database import Database, StoreError
 from monitor.store.feeds import read_statuses
 from monitor.store.leadership import Leadership
-from monitor.store.outbox import read_waiting
+from monitor.store.outbox import read_outbox
 from monitor.today.issued import corrections_due, read_corrections, read_issued
 
 REFRESH_SECONDS = 2
 NOTIFY_SECONDS = 3
 STOP_SECONDS = 1.5
+FROZEN_SECONDS = 20  # a database that leaves a question unanswered for this long is away
+REPROVE_SECONDS = 15
 
 _log = structlog.get_logger()
 
@@ -78,12 +80,16 @@ class Service:
         self._refreshing = threading.Lock()
         self._correcting = threading.Lock()
         self._faults: dict[str, str | None] = {}
+        self._pinged_at: float | None = None  # while the answer is awaited
         self._schedule = Schedule()
         self._schedule.add(self.refresh, REFRESH_SECONDS)
         self._schedule.add(self.cycle, own.interval_seconds)
         self._schedule.add(self.fill_history, None)
         self._schedule.add(self.correct, REFRESH_SECONDS)
         self._schedule.add(self.notify, NOTIFY_SECONDS)
+        self._schedule.add(self.ping, REFRESH_SECONDS)
+        self._schedule.add(self.watch_itself, NOTIFY_SECONDS)
+        self._schedule.add(self.retry_writing, REPROVE_SECONDS)
         if self._watcher:
             self._schedule.add(self.watch_folder, REFRESH_SECONDS)
 
@@ -99,7 +105,7 @@ class Service:
 
     def stop(self) -> bool:
         """Returns promptly: False if work is still under way, such as a wait for a lock."""
-        if idle := self._schedule.stop(STOP_SECONDS):
+        if idle := self._schedule.stop(STOP_SECONDS) and self.notifier.delivery.wait(STOP_SECONDS):
             self._leadership.release()
         return idle
 
@@ -110,6 +116,7 @@ class Service:
             self._read_database()
             if self.state.leader:
                 poll = Poll()
+                self._prove_writable()
                 self._poller.poll(self.database, self._schedule.stopping, poll)
                 self._log_poll(poll)
                 self._read_database()
@@ -117,11 +124,46 @@ class Service:
                 self._log_misspelt_models()
                 self._swap(cycle_ended_at=self.clock(), cycle_seconds=time.monotonic() - began)
 
+    def retry_writing(self) -> None:
+        if self.state.write_error:
+            with suppress(StoreError):
+                self._prove_writable()
+                self._schedule.wake(self.cycle)
+
+    def _prove_writable(self) -> None:
+        """A cycle with nothing to store would otherwise succeed on a full disk."""
+        try:
+            self.database.prove_writable()
+        except StoreError as error:
+            self._swap(write_error=str(error))
+            raise
+        self._swap(write_error=None)
+
+    def ping(self) -> None:
+        """A frozen server raises no error, so `watch_itself` times this."""
+        self._pinged_at = time.monotonic()
+        with suppress(StoreError), self.database.read() as connection:
+            stored_scoring(connection)
+        self._pinged_at = None
+
+    def watch_itself(self) -> None:
+        """It never touches the database, and so goes on when every other task hangs."""
+        asked = self._pinged_at
+        if asked and time.monotonic() - asked > FROZEN_SECONDS and not self.state.database_error:
+            cause = f"database {self.database.name}: no answer for {FROZEN_SECONDS} seconds"
+            _log.error("serving the last snapshot", cause=cause)
+            self._swap(database_error=cause)
+        self.notifier.watch_monitor(self.state)
+
     def watch_folder(self) -> None:
         if self._watcher and self.state.leader and not self.state.database_error:
             with self._surviving("watching the folder"):
                 poll = Poll()
-                self._watcher.poll(self.database, poll)
+                try:
+                    self._watcher.poll(self.database, poll)
+                except StoreError as error:
+                    self._swap(write_error=str(error))
+                    raise
                 if poll.statuses:
                     self._log_poll(poll)
                     self.refresh()
@@ -159,8 +201,9 @@ class Service:
 
     def notify(self) -> None:
         """Send what has changed. Whatever fails is tried again the next time."""
-        if self.settings.notifications or self.settings.heartbeat_url:
+        if self.settings.notifications:
             self.refresh()  # so that a new leader never announces an old snapshot
+            self.correct()  # a message gives today's corrected figure
             stopping = self._schedule.stopping
             self.notifier.run(self.state, lambda: self.state.leader and not stopping.is_set())
         self._swap(reach=self.notifier.reach(self.state))
@@ -205,7 +248,7 @@ class Service:
                 snapshot = take_snapshot(connection, self.settings.confidence, last)
                 issued = read_issued(connection, snapshot, self.clock().date(), self.state.issued)
                 statuses = read_statuses(connection)
-                outbox = read_waiting(connection, [n.digest for n in self.settings.notifications])
+                outbox = (*read_outbox(connection), *self.notifier.delivery.unstored())
                 catching_up = leader and self._catching_up.is_under_way(connection, self.clock())
             self._swap(
                 snapshot=snapshot,
@@ -214,6 +257,7 @@ class Service:
                 refreshed_at=self.clock(),
                 database_error=None,
                 catching_up=catching_up,
+                rescored_at=_rescored_at(self.state, snapshot, self.clock()),
                 outbox=outbox,
             )
             _log_turns(last, snapshot)
@@ -286,6 +330,16 @@ class Service:
     def _swap(self, **changes: Any) -> None:
         with self._swapping:
             self.state = replace(self.state, **changes)
+
+
+def _rescored_at(state: ServiceState, snapshot: Snapshot, now: datetime) -> Mapping[str, datetime]:
+    if snapshot is state.snapshot:
+        return state.rescored_at
+    before, after = (
+        {(view.key, int(view.windows["all"].counts.total_pairs)) for view in each.series}
+        for each in (state.snapshot, snapshot)
+    )
+    return {**state.rescored_at, **{key.model: now for key, _ in before ^ after}}
 
 
 def _log_turns(last: Snapshot, snapshot: Snapshot) -> None:

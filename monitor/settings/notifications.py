@@ -2,7 +2,7 @@
 
 import re
 from hashlib import sha256
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, SecretStr, field_validator, model_validator
 
@@ -12,6 +12,7 @@ from monitor.records.batches import Record
 class Notification(Record):
     url: SecretStr  # an Apprise URL, which often holds a password or a token
     owners: tuple[str, ...] = ()  # only their models' alerts; with none, every alert
+    reports: Literal["monthly"] | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -34,6 +34,8 @@ class ModelStatus:
     silent: bool = False  # it has stopped forecasting altogether
     notifies: bool = False  # its staleness is sent to its owner
     derived: bool = False  # the monitor makes it, so it never counts as a model
+    public: bool = False  # its forecasts come from a public feed
+    unscored_since: date | None = None  # its forecasts arrive, but no list of flares covers them
 
     @property
     def stale(self) -> bool:
@@ -193,7 +195,25 @@ def _model(
         return replace(aged, stopped=stopped, notifies=notifies and recent, derived=derived)
 
     entries = sorted(map(status, views), key=_rank)
-    return ModelStatus(name, entries, chosen.owner, issued, silent, notifies, derived)
+    public = name in snapshot.models and snapshot.models[name].public
+    starved = None if silent or not in_service else _unscored_since(views, now, patience)
+    return ModelStatus(
+        name, entries, chosen.owner, issued, silent, notifies, derived, public, starved
+    )
+
+
+def _unscored_since(views: Iterable[SeriesView], now: datetime, patience: timedelta) -> date | None:
+    """The day since which every one of a model's series has waited in vain for an outcome."""
+    days = []
+    for view in views:
+        first = view.first_pending and view.first_pending.date() + timedelta(view.key.lead - 1)
+        since = max(filter(None, (first, view.last_scored)), default=None)
+        window = timedelta(hours=Event.parse(view.key.event).hours)
+        if since and now.date() - since <= patience + window:
+            return None
+        if since and first and view.last_day and view.last_day > since:
+            days.append(since)
+    return max(days, default=None)
 
 
 def is_simulated(model: str) -> bool:

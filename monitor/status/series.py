@@ -101,6 +101,7 @@ class SeriesView:
     change: Change | None  # the model's last known change
     last_scored: date | None  # as `as_of`, but a mending does not undo it
     recent_pairs: tuple[int, int]  # in the month and the year up to then, mended or not
+    first_pending: datetime | None  # the first issue time of a forecast that awaits its outcome
     advised_pairs: Daily | None = None  # the pairs in `days_to_read`
     notes: tuple[Note, ...] = ()  # operators' notes on it and on its model, oldest first
     went_on: bool = False  # the view is of a past moment, and the series forecast after it
@@ -164,7 +165,8 @@ class SeriesView:
             unscored[LATE].first_issued if LATE in unscored else None,
             change,
             last_scored,
-            (month, year),
+            (int(month), int(year)),
+            unscored[PENDING].first_issued if PENDING in unscored else None,
         )
 
     @property

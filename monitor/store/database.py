@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from platformdirs import user_data_path
@@ -64,23 +63,12 @@ class Database:
             with self.write() as connection:
                 connection.execute(statement)
 
-    def back_up(self, path: Path) -> None:
-        """The copy is made aside, and is given its name only once it is whole."""
-        if not self.file:
-            raise InputError("only SQLite is backed up this way; for PostgreSQL, use pg_dump")
-        if not self.file.exists():
-            raise InputError(f"there is no database at {self.name}")
-        if path.exists():
-            raise InputError(f"{path} exists; a backup goes to a new file")
-        if not path.parent.is_dir():
-            raise InputError(f"there is no folder {path.parent}")
-        with TemporaryDirectory(prefix="unfinished-backup-", dir=path.parent) as folder:
-            copy = Path(folder, "partial")
-            with self._connect() as connection:
-                connection.exec_driver_sql("VACUUM INTO ?", (str(copy),))
-            with copy.open("r+b") as written:
-                os.fsync(written.fileno())
-            copy.rename(path)
+    def vacuum_into(self, path: Path) -> None:
+        """SQLite's own way to copy itself, which is far quicker than copying rows."""
+        with self._connect() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
+        with path.open("r+b") as written:
+            os.fsync(written.fileno())
 
     @contextmanager
     def read(self) -> Iterator[Connection]:

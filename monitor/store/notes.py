@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import Boolean, Column, Connection, Date, DateTime, Integer, Table, Text, select
@@ -36,7 +37,9 @@ def read_notes(connection: Connection, *, untold: bool = False) -> list[Note]:
     columns = (column for column in notes.c if column is not notes.c.told)
     query = select(*columns).order_by(notes.c.day, notes.c.id)
     rows = connection.execute(query.where(~notes.c.told) if untold else query)
-    return [Note(**row._asdict() | {"alerts": _ALERTS.validate_json(row.alerts)}) for row in rows]
+    return [
+        replace(Note(**row._asdict()), alerts=_ALERTS.validate_json(row.alerts)) for row in rows
+    ]
 
 
 def stored_notes(connection: Connection) -> Callable[[SeriesKey], tuple[Note, ...]]:
@@ -50,8 +53,8 @@ def stored_notes(connection: Connection) -> Callable[[SeriesKey], tuple[Note, ..
 def insert_note(connection: Connection, note: Note) -> Note:
     values = {name: value for name, value in vars(note).items() if name != "id"}
     values |= {"alerts": _ALERTS.dump_json(note.alerts).decode(), "told": not note.alerts}
-    (number,) = connection.execute(notes.insert().values(values)).inserted_primary_key or ()
-    return replace(note, id=number)
+    key: Any = connection.execute(notes.insert().values(values)).inserted_primary_key
+    return replace(note, id=key.id)
 
 
 def mark_told(connection: Connection, told: Collection[Note]) -> None:

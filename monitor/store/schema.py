@@ -26,13 +26,17 @@ def revisions() -> tuple[str, ...]:
 
 
 def is_current(connection: Connection) -> bool:
+    return revision_of(connection) == revisions()[-1]
+
+
+def revision_of(connection: Connection) -> str | None:
     found = MigrationContext.configure(connection).get_current_revision()
     if found is not None and found not in revisions():
         raise NewerSchemaError(
             f"the database has schema revision {found}, and this flare-monitor knows only those up "
             f"to {revisions()[-1]}: it was written by a newer version, so upgrade flare-monitor"
         )
-    return found == revisions()[-1]
+    return found
 
 
 def alembic_config(connection: Connection) -> Config:

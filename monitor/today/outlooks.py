@@ -81,6 +81,10 @@ class Today:
                 if lines := [e for e in self._lines(status) if e.forecast.valid_to > moment]:
                     yield _most_current(lines, moment)
 
+    @cached_property
+    def current_by_key(self) -> dict[SeriesKey, Line]:
+        return {line.key: line for line in self.current()}
+
     def outlooks(self, scope: str) -> list[list[Outlook]]:
         """A list for each region and event, small flares first, and in it each day in turn."""
         today = self.now.date()

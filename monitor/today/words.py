@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 from datetime import date, datetime, time
 
+from monitor.pairing.flare_history import class_of
+from monitor.records.series import SeriesKey
 from monitor.records.wording import percent, plural
 from monitor.status.fleet import is_simulated
-from monitor.today.outlooks import Line, Outlook
+from monitor.status.series import Status
+from monitor.today.outlooks import Line, Outlook, Today
 
 _WEEK = 6  # days within which a weekday names a date
 
@@ -56,6 +59,21 @@ def remarks(line: Line, outlook: Outlook, now: datetime) -> str:
         "late, not scored": line.forecast.late,
     }
     return ", ".join(remark for remark, differs in differences.items() if differs)
+
+
+def what_to_use(status: Status, today: Today) -> str:
+    """In place of a forecast that is in doubt: its proven correction, or else the consensus."""
+    key, current = status.key, today.current_by_key
+    day = {1: "today", 2: "tomorrow"}.get(key.lead, f"day {key.lead}")
+    if (own := current.get(key)) and own.corrected is not None:
+        said = percent(own.forecast.probability)
+        return f"For {day}, use {percent(own.corrected)} in place of its {said}."
+    event = class_of(key.event)
+    blend = current.get(SeriesKey(today.consensus_name or "", event or "", key.lead, key.scope))
+    if blend and not blend.status.view.unreliable:
+        chance = percent(blend.forecast.probability)
+        return f"For {day}, use the consensus: {chance} for {event} in 24 hours."
+    return "Lean on other forecasts for now."
 
 
 def consensus_title(line: Line) -> str:

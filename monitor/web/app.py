@@ -1,12 +1,12 @@
 """The HTTP application."""
 
 import asyncio
-from importlib.metadata import version
 
 from fastapi import Depends, FastAPI
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import PlainTextResponse
 
+from monitor import __version__
 from monitor.metrics import metrics_router
 from monitor.service.runtime import Service
 from monitor.web.api import api_router
@@ -29,7 +29,7 @@ def create_app(service: Service) -> FastAPI:
     app = FastAPI(
         title="flare-monitor",
         description=_DESCRIPTION,
-        version=version("flare-monitor"),
+        version=__version__,
         servers=[{"url": "."}],  # right behind a path prefix too
         docs_url=None,  # FastAPI's own pages load their scripts from a CDN
         redoc_url=None,
@@ -50,9 +50,11 @@ def create_app(service: Service) -> FastAPI:
 
     @app.get("/readyz", response_class=PlainTextResponse)
     async def readyz() -> PlainTextResponse:
-        """What is served is current: 503 while the database is away."""
+        """What is served is current: 503 while the database is away, or takes no records."""
         if service.state.database_error:
             return PlainTextResponse("the database is away; serving the last snapshot\n", 503)
+        if service.state.write_error:
+            return PlainTextResponse("the database takes no records; the log says why\n", 503)
         return PlainTextResponse("ok\n")
 
     return app

@@ -15,6 +15,7 @@ from monitor.web.app import create_app
 from monitor.web.hosts import guarded
 
 _DRAIN_SECONDS = 2
+_LISTEN_SECONDS = 0.5  # on Windows, Ctrl-C does not interrupt a wait that has no time-out
 _SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 _log = structlog.get_logger()
@@ -29,7 +30,10 @@ def serve(service: Service, host: str, port: int) -> None:
         app = guarded(create_app(service), host, address, allowed)
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
         try:
-            worker.submit(_run, service, server, host, listener).result()
+            running = worker.submit(_run, service, server, host, listener)
+            while wait([running], _LISTEN_SECONDS).not_done:
+                pass
+            running.result()
         except Exception:
             service.stop()
             raise

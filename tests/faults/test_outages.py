@@ -2,6 +2,7 @@
 
 import os
 import resource
+import signal
 import time
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -10,9 +11,11 @@ from pathlib import Path
 import pytest
 from sqlalchemy import text
 
+from monitor.service import runtime
 from monitor.store.database import Database
 from tests.building import given, recount_differences, simulated_pairs, store, whole_state
 from tests.forking import HTTP, forked, forked_service, metric, samples
+from tests.notifications.receiving import webhook
 from tests.processes import Postgres, cli, serving, wait_for
 from tests.service.stand_ins import DAY
 
@@ -168,3 +171,48 @@ def test_a_clock_that_jumps_and_comes_back(sqlite_url, providers, config, tmp_pa
         providers.now += DAY
         wait_for(lambda: pairs_served(service) == served + 1)
     cli("check", "--db", sqlite_url)
+
+
+def impatient():
+    runtime.FROZEN_SECONDS = runtime.REPROVE_SECONDS = 1
+    runtime.REFRESH_SECONDS = runtime.NOTIFY_SECONDS = 0.2
+
+
+def readiness(service):
+    return HTTP.get(f"{service.url}/readyz").status_code, metric(service, "flare_database_up")
+
+
+def test_a_frozen_postgres_is_noticed():
+    with (
+        Postgres() as server,
+        forked_service("run", "--offline", "--db", server.url(), setup=impatient) as service,
+    ):
+        leader = int((server.folder / "data/postmaster.pid").read_text().split()[0])
+        children = Path(f"/proc/{leader}/task/{leader}/children").read_text().split()
+        processes = [leader, *map(int, children)]
+        assert readiness(service) == (200, 1)
+        try:
+            for each in processes:
+                os.kill(each, signal.SIGSTOP)
+            wait_for(lambda: readiness(service) == (503, 0))
+        finally:
+            for each in processes:
+                os.kill(each, signal.SIGCONT)
+        wait_for(lambda: readiness(service) == (200, 1))
+
+
+def test_a_full_disk_stops_the_heartbeat_of_a_service_with_nothing_to_store(
+    sqlite_database, sqlite_url, tmp_path
+):
+    def on_a_full_disk():
+        impatient()
+        resource.setrlimit(resource.RLIMIT_FSIZE, (65_536, resource.RLIM_INFINITY))
+
+    with webhook() as hook:
+        (config := tmp_path / "settings.yaml").write_text(f"heartbeat_url: http://{hook.address}/")
+        words = ("run", "--offline", "--db", sqlite_url, "--config", config)
+        with forked_service(*words, setup=on_a_full_disk) as service:
+            wait_for(lambda: readiness(service) == (503, 1))
+            assert hook.beats == 0
+            resource.prlimit(service.pid, resource.RLIMIT_FSIZE, [resource.RLIM_INFINITY] * 2)
+            wait_for(lambda: hook.beats and readiness(service) == (200, 1))

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import signal
+import subprocess
 from contextlib import contextmanager
 from functools import partial
 
@@ -11,37 +12,15 @@ import pytest
 import yaml
 
 from monitor.records.days import utc_now
-from monitor.settings.notifications import Notification
-from monitor.store.outbox import read_waiting
+from monitor.store.outbox import read_outbox
 from tests.building import given, store
 from tests.forking import HTTP, forked, metric
-from tests.notifications.receiving import FAULT_ENDS, hurry, record, webhook
+from tests.notifications.receiving import FAULT_ENDS, Mailpit, hurry, record, webhook
 from tests.operations.servers import ROOT
-from tests.processes import cli, free_port, running, wait_for
+from tests.processes import cli, free_port, wait_for
 
 DRIFTING = "m M1+ (day 1) is drifting"
 CLEARED = "Cleared: m M1+ (day 1) is no longer drifting"
-
-
-class Mailpit:
-    def __init__(self, program, folder):
-        self.web, self.smtp = (f"127.0.0.1:{free_port()}" for _ in range(2))
-        self.url = f"mailto://{self.smtp}?from=monitor@example.org&to=desk@example.org"
-        self.command = [program("mailpit"), "--disable-version-check", "--smtp-disable-rdns"]
-        self.command += ["--listen", self.web, "--smtp", self.smtp, "--database", folder / "mail"]
-
-    @contextmanager
-    def up(self):
-        with running(self.command):
-            wait_for(lambda: HTTP.get(f"http://{self.web}/readyz").is_success)
-            yield
-
-    def subjects(self):
-        found = HTTP.get(f"http://{self.web}/api/v1/messages").json()["messages"]
-        return [each["Subject"] for each in reversed(found)]
-
-    def latest(self):
-        return HTTP.get(f"http://{self.web}/api/v1/message/latest").json()["Text"]
 
 
 def settings_file(folder, **settings):
@@ -69,8 +48,7 @@ def test_one_message_each_way_through_a_kill_a_replica_and_an_hours_outage(
     def failures():
         """For each message in the outbox, whether it has been tried in vain."""
         with database.read() as connection:
-            names = [Notification(url=url).digest for url in (mail.url, hook.url)]
-            return [bool(each.failed_at) for each in read_waiting(connection, names)]
+            return [bool(each.failed_at) for each in read_outbox(connection)]
 
     advance(0)
     with webhook() as hook:
@@ -79,7 +57,7 @@ def test_one_message_each_way_through_a_kill_a_replica_and_an_hours_outage(
             with mail.up():
                 store(database, given(pairs.head(FAULT_ENDS)))
                 wait_for(lambda: hook.received and mail.subjects() and not failures())
-                assert HTTP.get(re.search(r"Details: (\S+)", mail.latest())[1]).is_success
+                assert HTTP.get(re.search(r"Details: (\S+)", mail.latest()["Text"])[1]).is_success
 
             hook.down = True
             store(database, given(pairs))
@@ -126,6 +104,56 @@ def test_the_readme_takes_a_file_to_a_delivered_alert(program, tmp_path, monkeyp
         assert mail.subjects() == ["A test from flare-monitor", "ours M1+ (day 1) is drifting"]
 
 
+@pytest.fixture(scope="module")
+def strict_mail(program, tmp_path_factory):
+    """It needs STARTTLS and a login, and has a certificate of its own making."""
+    folder = tmp_path_factory.mktemp("mail")
+    key, certificate, logins = (folder / name for name in ("key", "certificate", "logins"))
+    request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
+    request += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run([program("openssl"), *request], check=True, capture_output=True)
+    logins.write_text("monitor:p@ss;w/rd\n")
+    options = ("--smtp-tls-cert", certificate, "--smtp-tls-key", key, "--smtp-require-starttls")
+    with Mailpit(program, folder, *options, "--smtp-auth-file", logins).up() as mail:
+        mail.certificate = certificate
+        yield mail
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("", "", "delivered"),
+        ("p%40ss", "wrong", "refused the login"),
+        ("mailtos", "mailto", "no login on this connection|wants TLS or a login"),
+        ("&to=", "&mode=ssl&to=", "TLS failed"),
+        (r"org:\d+", "org:1", "the connection was refused"),
+        ("", None, "its certificate is not trusted"),
+    ],
+)
+def test_the_readmes_mail_url_delivers_and_each_mistake_has_its_cause(
+    strict_mail, tmp_path, monkeypatch, old, new, said
+):
+    url = re.search(r'mailtos://[^"]+', (ROOT / "README.md").read_text())[0]
+    url = url.replace("USER:PASSWORD", "monitor:p%40ss;w%2Frd")
+    url = url.replace("?smtp=smtp.example.org", f":{strict_mail.port}?smtp=127.0.0.1")
+    if new is not None:
+        monkeypatch.setenv("SSL_CERT_FILE", str(strict_mail.certificate))
+    config = settings_file(tmp_path, notifications=[re.sub(old, new or "", url)])
+    done = cli("notify", "--test", "--config", config, expect=int(said != "delivered"))
+    assert re.search(said, done.stdout)
+    if said == "delivered":
+        assert strict_mail.latest()["From"]["Address"] == "monitor@example.org"
+
+
+def test_a_url_goes_whole_and_a_malformed_reply_does_not_log_it(tmp_path, caplog):
+    with webhook() as hook, webhook() as odd:
+        odd.manner = "malformed"
+        config = settings_file(tmp_path, notifications=[f"{hook.url}?-key=a;b", odd.url])
+        done = cli("notify", "--test", "--config", config, expect=1)
+    assert hook.paths == ["/s3cr3t-t0ken?key=a%3Bb"]
+    assert "s3cr3t" not in done.stdout + done.stderr + caplog.text
+
+
 def test_each_url_is_tried_and_none_is_shown(tmp_path):
     with webhook() as good, webhook() as bad:
         bad.down = True
@@ -138,7 +166,7 @@ def test_each_url_is_tried_and_none_is_shown(tmp_path):
         done = cli("notify", "--test", "--config", config, expect=1)
     refused, unreachable, *rest = done.stdout.splitlines()
     assert re.fullmatch(r"notification 1 \(json\): failed: .*503.*", refused)
-    assert unreachable.startswith("notification 2 (mailto): failed: Connection error")
+    assert unreachable.startswith("notification 2 (mailto): failed: the connection was refused")
     assert rest == ["notification 3 (json): delivered", "heartbeat: delivered"]
     assert (good.titles(), good.beats) == (["A test from flare-monitor"], 1)
     listed = cli("notify", "--config", config).stdout

@@ -1,94 +1,109 @@
-"""Who is told what, and when. The service runs in this process, on a clock that the test moves."""
+"""Who is told what, and when."""
 
+import re
+import shlex
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 import pytest
 from fastapi.testclient import TestClient
 
+from monitor.notifications import alerts
 from monitor.notifications.alerts import Alert, Kind, News
-from monitor.service import notifying
-from monitor.service.handling import record_mending
-from monitor.service.runtime import Service
-from monitor.settings import Settings
-from monitor.status.advice import remedy_for
+from monitor.records.series import Selection
+from monitor.service.handling import acknowledge, record_mending
 from monitor.store.feeds import Answer, FeedStatus, write_answers
 from monitor.web.app import create_app
-from tests.building import configure, given, pairs_frame, simulated_pairs, store
+from tests.building import (
+    at,
+    configure,
+    forecast,
+    forecasts,
+    listing,
+    pairs_frame,
+    simulated_pairs,
+    store,
+)
+from tests.notifications.monitoring import CLEARED, DRIFTING, TODAY, faulty, sound
 from tests.notifications.receiving import FAULT_ENDS, record, webhook
 from tests.operations.servers import AWKWARD_NAME
 
-TODAY = date(2024, 3, 1)
-PATIENT = {"stale_after_days": 100}  # the fault in `record` ends 85 days ago
-DRIFTING = "m M1+ (day 1) is drifting"
-CLEARED = "Cleared: m M1+ (day 1) is no longer drifting"
 
-
-class Monitor:
-    def __init__(self, database, hook):
-        self.database, self.hook, self.service = database, hook, None
-        self.now = datetime(2024, 3, 1, 9)
-
-    def start(self, **settings):
-        self.stop()
-        defaults = {"notifications": [self.hook.url], "public_url": "https://flares.test/wx"}
-        settings = Settings(**defaults | PATIENT | settings)
-        self.service = Service(self.database, settings, offline=True, clock=lambda: self.now)
-        return self.after()
-
-    def stop(self):
-        if self.service:
-            self.service.stop()
-
-    def load(self, *frames):
-        store(self.database, given(pl.concat(frames)))
-
-    def after(self, cycle=True, **time):
-        """The titles that arrive when so much time has passed."""
-        before = len(self.hook.received)
-        self.now += timedelta(**time)
-        if cycle:
-            self.service.cycle()
-        for _ in range(2):
-            self.service.notify()
-        return self.hook.titles()[before:]
-
-    def awake_for(self, minutes, cycle=True):
-        return [title for _ in range(minutes // 5) for title in self.after(cycle, minutes=5)]
-
-    @property
-    def last(self):
-        return self.hook.received[-1]["message"]
-
-
-@pytest.fixture
-def monitor(sqlite_database):
-    with webhook() as hook:
-        monitor = Monitor(sqlite_database, hook)
-        yield monitor
-        monitor.stop()
-
-
-def faulty(**labels):
-    return record(TODAY, **labels).head(FAULT_ENDS)
-
-
-def sound(days_ago=0, **labels):
-    return simulated_pairs(0, 200, first=TODAY - timedelta(200 + days_ago), **labels)
-
-
-def test_a_model_has_one_message_with_each_sentence_remedy_and_link(monitor):
+def test_a_model_has_one_message_with_its_worst_alert_in_full(monitor):
     monitor.load(faulty(model=AWKWARD_NAME), faulty(model=AWKWARD_NAME, event="C1+"))
     assert monitor.start() == [f"{AWKWARD_NAME} C1+ (day 1) is drifting (and 1 more)"]
+    view = monitor.service.state.snapshot.series[0]
+    opening, also, link, command, _ = monitor.last.splitlines()
+    assert re.findall(r"\d{4}-\d\d-\d\d", opening) == [str(view.since)]
+    assert f"saw {view.verdict.observed}." in opening
+    assert also == "Also: M1+ (day 1) is drifting."
+    assert shlex.split(command)[-3] == AWKWARD_NAME
     client = TestClient(create_app(monitor.service))
-    links = [line for line in monitor.last.splitlines() if line.startswith("Details: ")]
-    for view, link in zip(monitor.service.state.snapshot.series, links, strict=True):
-        advice = remedy_for(view).diagnosis.advice
-        assert f"{view.explanation}\nWhat to do: {advice}\n{link}" in monitor.last
-        assert client.get(link.removeprefix("Details: https://flares.test/wx")).is_success
+    assert client.get(link.removeprefix("Details: https://flares.test/wx")).is_success
+
+
+@pytest.mark.parametrize("name", ["m", "\N{BLACK SUN WITH RAYS}" * 200])
+def test_a_message_fits_a_phone_however_many_series_it_tells_of(monitor, name):
+    monitor.load(*(faulty(model=name, event=f"M{n}+/{h}h") for n in range(1, 9) for h in (6, 48)))
+    (title,) = monitor.start()
+    assert title.endswith("(and 15 more)")
+    assert "12 more, each of which is drifting" in monitor.last
+    assert len(title + monitor.last) < 1000
+
+
+def test_a_message_gives_todays_corrected_figure(monitor):
+    monitor.load(simulated_pairs(1, 400, slice(400), first=TODAY - timedelta(400)))
+    store(monitor.database, forecasts(forecast(0, 0.7)))
+    monitor.start()
+    (line,) = monitor.service.state.corrections.values()
+    corrected = line.correction.apply(np.array(0.7)).item()
+    assert 0.15 < corrected < 0.35
+    assert f"For today, use {corrected:.0%} in place of its 70%." in monitor.last
+
+
+def test_an_acknowledgement_is_told_once_to_those_who_had_the_alert(monitor):
+    monitor.load(faulty(), faulty(event="C1+"))
+    with webhook() as other:
+        theirs = {"url": other.url, "owners": ["others"]}
+        monitor.start(notifications=[monitor.hook.url, theirs])
+        with monitor.database.write() as connection:
+            settings, words = monitor.service.settings, {"text": "On it", "author": "Day shift"}
+            acknowledge(connection, settings, Selection(["m"]), None, **words, now=monitor.now)
+        assert monitor.after() == ["Acknowledged: 2 series of m"]
+    assert "by Day shift on 2024-03-01: On it" in monitor.last
+    assert (monitor.after(minutes=1), other.received) == ([], [])
+
+
+def test_mending_a_model_does_not_clear_a_series_that_has_stopped(monitor):
+    monitor.load(sound(20), sound(event="C1+"))
+    monitor.start(stale_after_days=5)
+    assert monitor.after(hours=1) == ["m M1+ (day 1) has stopped forecasting"]
+    with monitor.database.write() as connection:
+        record_mending(connection, "m", TODAY, text="", author="", now=monitor.now)
+    assert monitor.after(minutes=1) == []
+
+
+def test_forecasts_that_no_list_of_flares_covers_raise_an_alert_with_no_feed(monitor):
+    store(monitor.database, forecasts(*map(forecast, range(-60, 1))), listing(at(-60), at(-21)))
+    monitor.start(stale_after_days=5)
+    assert monitor.after(minutes=30) == ["the feeds of flares have all stopped"]
+    assert "no list of flares has covered them since 2024-02-08" in monitor.last
+    store(monitor.database, listing(at(-21), at(0)))
+    assert monitor.after() == ["Cleared: the feeds of flares are arriving again"]
+
+
+def test_a_thousand_hidden_alerts_are_not_compared_with_each_other(monkeypatch):
+    stale = [
+        Alert(Kind.MODEL_STALE, f"m{model}{series}", "Why.", f"m{model}")
+        for model in range(100)
+        for series in ("", *(f" M1+ (day {lead})" for lead in range(10)))
+    ]
+    calls, hides = [], alerts.hides
+    monkeypatch.setattr(alerts, "hides", lambda *given: calls.append(1) or hides(*given))
+    assert len(News.of((), stale, {each.key for each in stale}).begun) == 100
+    assert len(calls) < 3 * len(stale)
 
 
 def test_a_new_day_a_restart_and_a_rebuild_repeat_nothing(monitor):
@@ -100,7 +115,7 @@ def test_a_new_day_a_restart_and_a_rebuild_repeat_nothing(monitor):
     assert monitor.start() == []
     monitor.load(record(TODAY))
     assert monitor.after() == [CLEARED]
-    assert monitor.service.state.snapshot.series[0].explanation in monitor.last
+    assert "It now stands as: " in monitor.last
     assert monitor.start() == []
 
 
@@ -119,17 +134,6 @@ def test_an_outage_loses_nothing_and_holds_up_no_other_receiver(monitor):
         assert monitor.after(hours=1) == [DRIFTING, CLEARED]
         assert "at 2024-03-01 09:00 UTC" in monitor.last
         assert (len(other.received), monitor.service.state.reach.nobody) == (2, False)
-
-
-def test_a_database_that_is_busy_just_after_a_delivery_repeats_nothing(monitor, monkeypatch):
-    monkeypatch.setattr(notifying, "_WRITE_WAIT_SECONDS", 0.01)
-    monitor.hook.down = True
-    monitor.load(faulty())
-    monitor.start()
-    monitor.hook.down = False
-    with monitor.database.write():
-        assert monitor.after(cycle=False, minutes=2) == [DRIFTING]
-    assert (monitor.after(), monitor.service.state.outbox) == ([], ())
 
 
 def test_a_receiver_hears_of_its_owners_and_a_new_one_of_what_is_on(monitor):
@@ -164,7 +168,7 @@ def test_a_mended_model_is_not_called_trusted(monitor):
     with monitor.database.write() as connection:
         record_mending(connection, "m", TODAY, text="", author="", now=monitor.now)
     assert monitor.after() == [CLEARED]
-    assert "not trusted (too little data). m M1+ (day 1) was mended on 2024-03-01" in monitor.last
+    assert "It now stands as: not proven (too few days)." in monitor.last
 
 
 def test_a_dead_series_is_named_and_hides_neither_a_drift_nor_the_models_own_end(monitor):
@@ -175,7 +179,7 @@ def test_a_dead_series_is_named_and_hides_neither_a_drift_nor_the_models_own_end
     assert monitor.after(minutes=1) == ["m X1+ (day 1) has stopped forecasting"]
     monitor.load(drifting)
     assert monitor.after() == [DRIFTING]
-    assert "Still on: m X1+ (day 1) has stopped forecasting." in monitor.last
+    assert "Still on: X1+ (day 1) has stopped forecasting." in monitor.last
     monitor.after(days=6)
     assert monitor.after(hours=1) == ["m has stopped forecasting"]
 
@@ -197,7 +201,7 @@ def test_a_shift_is_sent_with_its_size(monitor):
         issued = truth * rng.lognormal(0, 0.1, 400)
         issued[385:] /= 20 if model == "m" else 1
         monitor.load(pairs_frame(issued.round(4), outcomes, first, model))
-    assert monitor.start() == ["m M1+ (day 1) has shifted from its peers"]
+    assert monitor.start() == ["m M1+ (day 1) has shifted"]
     assert "times lower than is usual" in monitor.last
 
 
@@ -213,29 +217,52 @@ def test_drifting_and_unreliable_in_turn_are_one_episode():
     assert heard == [([unreliable], []), ([drifting], []), *[([], [])] * 3, ([], [drifting.key])]
 
 
-def test_dead_feeds_are_sent_in_place_of_every_models_staleness(monitor):
+def from_a_public_feed(days):
+    return forecasts(*(forecast(d, model="theirs") for d in days), source="ccmc_scoreboard")
+
+
+def test_dead_feeds_hide_only_what_they_can_cause_and_only_from_those_who_are_told(monitor):
     monitor.load(sound(10))
-    monitor.start(stale_after_days=5)
-    now, service = monitor.now, monitor.service
-    feed = FeedStatus("events", "flares", timedelta(1), now, now, now, now - timedelta(9), 0, "", 1)
-    for minutes in (0, 30, 60):
-        monitor.now = now + timedelta(minutes=minutes)
-        state = replace(service.state, feeds=(feed,), cycle_ended_at=monitor.now)
-        service.notifier.run(state, lambda: True)
-    assert monitor.hook.titles() == ["the feeds of flares have all stopped (and 1 more)"]
-    assert "nothing newer than 2024-02-21 09:00 UTC" in monitor.last
+    store(monitor.database, from_a_public_feed(range(-12, -9)))
+    with webhook() as owner:
+        monitor.start(
+            stale_after_days=5,
+            models={"theirs": {"owner": "us"}},
+            notifications=[monitor.hook.url, {"url": owner.url, "owners": ["us"]}],
+        )
+        now, service, old = monitor.now, monitor.service, monitor.now - timedelta(9)
+        feed = FeedStatus("events", "flares", timedelta(1), now, now, now, old, 0, "", 1)
+        for minutes in (0, 30, 60):
+            monitor.now = now + timedelta(minutes=minutes)
+            service.notifier.run(replace(service.state, feeds=(feed,)), lambda: True)
+            service.notifier.delivery.wait()
+    assert monitor.hook.titles() == [
+        "the feeds of flares have all stopped (and 1 more)",
+        "m has stopped forecasting",
+    ]
+    assert owner.titles() == ["theirs has stopped forecasting"]
 
 
-def test_a_backfill_by_the_service_or_by_a_command_starts_no_alert(monitor):
-    monitor.start()
+def test_a_backfill_by_the_service_or_by_a_command_holds_the_alerts_of_public_models(monitor):
+    monitor.start(models={"theirs": {}})
     monitor.service.state = replace(monitor.service.state, backfill=(1, 24))
-    monitor.load(faulty())
-    assert monitor.after() == []
+    store(monitor.database, from_a_public_feed([0]))
+    monitor.load(faulty(), faulty(model="theirs"))
+    assert monitor.after() == [DRIFTING]
     monitor.service.state = replace(monitor.service.state, backfill=None)
     with monitor.database.write() as connection:
         write_answers(connection, "swpc", {"2024-01": Answer(monitor.now, True)})
     assert monitor.after(minutes=4) == []
-    assert monitor.after(minutes=1) == [DRIFTING]
+    assert monitor.after(minutes=1) == ["theirs M1+ (day 1) is drifting"]
+
+
+def test_an_own_model_is_held_only_while_arriving_flares_change_its_record(monitor):
+    monitor.start()
+    monitor.service.state = replace(monitor.service.state, backfill=(1, 24))
+    said = forecasts(*(forecast(day, 0.9 + day % 2 / 20) for day in range(-200, 1)))
+    store(monitor.database, said, listing(at(-60), at(0)))
+    assert monitor.after() == monitor.after(minutes=4) == []
+    assert monitor.after(minutes=1) == ["m M1+ (day 1) is unreliable"]
 
 
 def test_the_heartbeat_stops_and_a_message_goes_out_while_the_database_is_away(monitor):
@@ -259,9 +286,8 @@ def test_cycles_that_do_not_complete_are_sent_and_stop_the_heartbeat(monitor):
     for _ in range(2):  # a machine that sleeps has had no chance to complete one
         assert monitor.after(cycle=False, hours=2) == []
     assert monitor.awake_for(25, cycle=False) == []
-    beats = monitor.hook.beats
     assert monitor.awake_for(10, cycle=False) == ["flare-monitor is not completing its cycles"]
-    assert monitor.hook.beats == beats > 0
+    assert monitor.hook.beats == 1
 
 
 def test_the_state_says_when_alerts_reach_nobody(monitor):

@@ -9,6 +9,7 @@ import pytest
 
 from monitor.notifications.alerts import hides
 from monitor.records.days import utc_now
+from monitor.status.sentences import evidence
 from monitor.store.outbox import AlertKey
 from tests.building import given, simulated_pairs, snapshot_of, store
 from tests.forking import HTTP, forked_service
@@ -40,8 +41,9 @@ def test_a_drifting_model_is_reported_once_with_its_numbers_and_then_resolved(
         return simulated_pairs(1, 345, slice(200, 260), event=event, **labels)
 
     def sentences():
-        views = snapshot_of(sqlite_database).series
-        return {view.explanation for view in views if view.key.model == AWKWARD_NAME}
+        views = (v for v in snapshot_of(sqlite_database).series if v.key.model == AWKWARD_NAME)
+        advice = "Lean on other forecasts for now."
+        return {f"Since {v.since}. {evidence(v.key, v.verdict)} {advice}" for v in views}
 
     def monitor():
         return forked_service("run", "--offline", "--db", sqlite_url, port=port)
@@ -58,21 +60,21 @@ def test_a_drifting_model_is_reported_once_with_its_numbers_and_then_resolved(
         prometheus(program, tmp_path, f"http://127.0.0.1:{port}", alerts_url) as url,
     ):
         with monitor():
-            load(pl.concat([archive, both.filter(pl.col("date") < last_faulty)]))
+            load(pl.concat([archive, both.filter(pl.col("date") < last_faulty - timedelta(3))]))
             (firing,) = wait_for(lambda: hook.received)
             assert firing["status"] == "firing"
             names = [each["labels"]["alertname"] for each in firing["alerts"]]
             assert names == ["FlareModelDrifting", "FlareModelDrifting"]
             assert descriptions(firing["alerts"]) == sentences()
             first = firing["alerts"][0]["annotations"]
-            assert re.search(r"expect [\d.]+ flare days; there were \d+", first["description"])
-            assert first["description"] in text_of(HTTP.get(first["page_url"]).text)
+            assert re.search(r"after [\d.]+ of \d+ forecasts, saw \d+", first["description"])
+            assert "drifting" in text_of(HTTP.get(first["page_url"]).text)
             assert '<h2 id="flaremodeldrifting">' in HTTP.get(first["runbook_url"]).text
             assert query(url, 'flare_drifting{model="archive"} == 1')
 
         # Neither a restart nor the next day's sentence is news.
         wait_for(lambda: query(url, "max_over_time(up[4s]) == 0"))
-        store(sqlite_database, given(both.filter(date=last_faulty)), now=utc_now())
+        store(sqlite_database, given(both.filter(pl.col("date") <= last_faulty)), now=utc_now())
         with monitor():
             newer = sentences()
             assert newer.isdisjoint(descriptions(firing["alerts"]))
@@ -134,9 +136,9 @@ STALE_FEED = alert("FlareFeedStale", feed="events", kind="flares")
             id="a stale feed, model or series hides no other kind of alert",
         ),
         pytest.param(
-            [alert("FlareObservationsStopped"), STALE_FEED, alert("FlareModelDrifting", **SERIES)],
-            STALE_MODELS,
-            id="dead observations hide every model's staleness",
+            [alert("FlareObservationsStopped"), STALE_FEED, *STALE_MODELS],
+            [alert("FlareModelStale", model="public", pulled="yes")],
+            id="dead observations hide the staleness of public models alone",
         ),
         pytest.param(
             [alert("FlareDatabaseAway")],
@@ -160,7 +162,11 @@ def test_inhibition(program, tmp_path, sent, inhibited):
         subject = " ".join(each["labels"][label] for label in SERIES if label in each["labels"])
         return AlertKey(name, model, subject)
 
-    hidden = (a for a in known if any(hides(key(cause), key(a)) for cause in known))
+    hidden = (
+        a
+        for a in known
+        if any(hides(key(cause), key(a), "pulled" in a["labels"]) for cause in known)
+    )
     assert labels(hidden) == labels(inhibited), "the monitor's own notifications must agree"
 
 
@@ -189,11 +195,12 @@ def test_mail_is_readable_and_a_name_stays_text(program, tmp_path):
 
     assert one["Subject"] == f"{AWKWARD_NAME} is drifting"
     assert SENTENCE in one["Text"]
-    assert all(link in one["Text"] for link in LINKS.values())
+    assert all(LINKS[name] in one["Text"] for name in ("page_url", "runbook_url"))
     assert "<b>" not in one["HTML"]
     assert SENTENCE in html.unescape(one["HTML"])
     assert [*map(html.unescape, re.findall('href="(.*?)"', one["HTML"]))] == [*LINKS.values()]
-    assert (two["Subject"], two["Text"].count(SENTENCE)) == (f"{AWKWARD_NAME}: 2 alerts", 2)
+    assert (two["Subject"], two["Text"].count(SENTENCE)) == (f"{AWKWARD_NAME}: 2 alerts", 1)
+    assert "2 alerts are on in all." in two["Text"]
     assert cleared["Subject"] == f"Cleared: {AWKWARD_NAME}"
     assert "flare days" not in cleared["Text"]
 

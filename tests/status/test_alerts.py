@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from monitor.notifications.alerts import Kind, alerts_now
+from monitor.service.state import ServiceState
 from monitor.status.fleet import Fleet
 from monitor.store.feeds import FeedStatus
 
@@ -36,4 +37,5 @@ STOPPED = Kind.OBSERVATIONS_STOPPED
     ],
 )
 def test_which_states_of_the_feeds_are_sent(feeds, kinds):
-    assert [alert.kind for alert in alerts_now(Fleet.of([]), feeds, NOW)] == kinds
+    today = ServiceState().today([], NOW)
+    assert [alert.kind for alert in alerts_now(Fleet.of([]), feeds, today)] == kinds

@@ -1,7 +1,7 @@
 """Skill against climatology and persistence, over a period or through time, with intervals."""
 
 from collections.abc import Collection, Iterator
-from datetime import date, timedelta
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -99,8 +99,8 @@ def _periods(
 
 
 def _rolling_periods(whole: Days, length: int) -> list[Days]:
-    months = np.arange(*(np.datetime64(day, "M") for day in whole))
-    ends: list[date] = [*((months + 1).astype("datetime64[D]") - 1).tolist(), whole.last]
+    days = (whole.first + timedelta(n) for n in range((whole.last - whole.first).days))
+    ends = [*(day for day in days if (day + timedelta(1)).day == 1), whole.last]
     return [Days(end - timedelta(days=length - 1), end) for end in ends]
 
 
