@@ -190,6 +190,16 @@ class FlareHistory(NamedTuple):
     )
 
 
+class Consensus(NamedTuple):
+    look_back: int = 420  # days that earn weight: over a year, so that a quiet one has some flares
+    shares: int = 20  # the weight is dealt in so many parts; a smaller part would be noise
+    # Each member's squared errors are raised by this much, apart from the others'. That spreads
+    # the weight evenly until the flares have told the members apart.
+    caution: float = 0.5
+    earned_after: int = 30  # scored days, as for a verdict: one forecast must not sway the blend
+    least_models: int = 3  # without flare history, so that two can outweigh one that breaks
+
+
 class Tuning(NamedTuple):
     record: Record = Record()
     clustering: Clustering = Clustering()
@@ -201,6 +211,7 @@ class Tuning(NamedTuple):
     mending: Mending = Mending()
     recalibration: Recalibration = Recalibration()
     flare_history: FlareHistory = FlareHistory()
+    consensus: Consensus = Consensus()
 
 
 TUNING = Tuning()
