@@ -16,13 +16,16 @@ LOWEST_TOOLS := pytest pytest-xdist hypothesis pandas playwright scikit-learn xl
 LOWEST_TESTS := tests/cli/test_commands.py tests/sources/tables tests/settings tests/test_api.py \
 	tests/web/test_json.py tests/faults/test_load.py tests/metrics/test_metrics.py
 
-.PHONY: run demo test test-lowest lint benchmark screenshots config secrets up up-demo history down
+.PHONY: run demo quick test test-lowest lint benchmark screenshots config secrets up up-demo history down
 
 run: $(UV)
 	$(RUN) --no-dev flare-monitor run $(ARGS)
 
 demo: $(UV)
 	$(RUN) --no-dev flare-monitor demo $(ARGS)
+
+quick: $(UV)
+	$(RUN) pytest -n auto --dist worksteal -m 'not slow' $(ARGS)
 
 test: $(UV)
 	$(RUN) pytest -n auto --dist worksteal $(ARGS)

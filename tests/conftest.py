@@ -23,6 +23,16 @@ def pytest_xdist_auto_num_workers():
     return os.cpu_count() + 1
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Whatever needs a real server, a browser or the real archives is slow."""
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        on_postgres = parameters.get("database_url") == "postgres"
+        if on_postgres or {"postgres_server", "program", "shared"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 def pytest_collection_finish():
     """Tests run under the command's settings for logs and for the garbage collector."""
     configure_logs()

@@ -12,7 +12,7 @@ from monitor.settings.feeds import FeedSettings
 from tests.processes import cli
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 # A block that begins by simulating its own input needs nothing else.
@@ -66,7 +66,8 @@ def test_every_link_leads_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [p.name for p in PAGES[1:] if f"(docs/{p.name})" not in PAGES[0].read_text()] == []
+    readme, *pages = PAGES
+    assert [p.name for p in pages if f"({p.relative_to(ROOT)})" not in readme.read_text()] == []
 
 
 def test_every_setting_is_described():
