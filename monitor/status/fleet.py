@@ -10,7 +10,7 @@ from typing import Literal, get_args
 
 from monitor.pairing.pairs import PENDING
 from monitor.records.events import Event
-from monitor.records.series import consensus_name
+from monitor.records.series import is_derived
 from monitor.records.wording import plural
 from monitor.settings import ModelSettings, Settings
 from monitor.status.reading import Snapshot
@@ -162,7 +162,7 @@ def _model(
     regions_seen: date | None,
 ) -> ModelStatus:
     own = name in snapshot.models and snapshot.models[name].own
-    derived = name == consensus_name(snapshot.models)
+    derived = is_derived(name, snapshot.models)
     chosen = settings.models.get(name, ModelSettings(notify=own))
     patience = settings.stale_after(name)
     # A retirement has no date, so it counts from the last forecast.
