@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
+from monitor.charts import window_charts
+from monitor.charts.svg import svg_file
 from monitor.verification.scores import kernel
 from monitor.verification.scores.chance import consistency_bars
 from monitor.verification.scores.counts import Counts, to_ticks
 from monitor.verification.scores.simulation import KUBO_CASES
-from monitor.web import charts
-from monitor.web.rendering import svg_file
 
 PAIRS, SEEDS, CONFIDENCE = 10_000, 200, 0.99
 
@@ -92,7 +92,7 @@ def page() -> str:
 
 def figure(case: int) -> str:
     chance = simulated(case, 0), 1, CONFIDENCE
-    return svg_file(charts.reliability(*chance), charts.pss(*chance))
+    return svg_file(window_charts.reliability(*chance), window_charts.pss(*chance))
 
 
 if __name__ == "__main__":

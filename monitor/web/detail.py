@@ -5,13 +5,14 @@ from typing import Self
 
 import polars as pl
 
+from monitor.charts import time_charts, window_charts, yes_no_charts
+from monitor.charts.plot import Plot
 from monitor.records.days import Days
 from monitor.status.history import ALERT, History, periods_of
 from monitor.status.series import SeriesView, Window
 from monitor.verification.alerts.verdict import Verdict
+from monitor.verification.scores.counts import Counts
 from monitor.verification.scores.histograms import ALL_DAYS, window_name
-from monitor.web import charts, time_charts, yes_no_charts
-from monitor.web.plot import Plot
 
 
 @dataclass(frozen=True)
@@ -42,25 +43,29 @@ def says_yes_or_no(view: SeriesView) -> bool:
     return yes_no_charts.is_yes_no(view.windows[window_name(ALL_DAYS)].counts)
 
 
-def calibration(view: SeriesView, window: Window, alert: Verdict | None = None) -> Plot:
+def calibration(
+    view: SeriesView, window: Window, alert: Verdict | None = None, beside: Counts | None = None
+) -> Plot:
     if says_yes_or_no(view) and set(window.counts.probabilities) <= {0, 1}:
         return yes_no_charts.what_followed(window.counts)
-    return charts.reliability(window.counts, window.inflation, window.confidence, alert)
+    return window_charts.reliability(
+        window.counts, window.inflation, window.confidence, alert, beside
+    )
 
 
 def _discrimination(view: SeriesView, window: Window, alert: Verdict | None) -> Plot | None:
     if says_yes_or_no(view):
         return yes_no_charts.days_warned_of(window.counts)
-    return charts.pss(window.counts, window.inflation, window.confidence, alert)
+    return window_charts.pss(window.counts, window.inflation, window.confidence, alert)
 
 
 def _further(view: SeriesView, window: Window) -> list[Plot]:
     counts = window.counts
-    for_any_model = drawn(charts.roc(counts), charts.economic_value(counts))
+    for_any_model = drawn(window_charts.roc(counts), window_charts.economic_value(counts))
     if says_yes_or_no(view):
         return for_any_model
-    isotonic = charts.isotonic(counts, window.inflation, window.confidence)
-    return drawn(isotonic, charts.distributions(counts), *for_any_model)
+    isotonic = window_charts.isotonic(counts, window.inflation, window.confidence)
+    return drawn(isotonic, window_charts.distributions(counts), *for_any_model)
 
 
 def _through_time(view: SeriesView, history: History, days: Days, confidence: float) -> list[Plot]:

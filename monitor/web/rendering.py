@@ -5,9 +5,11 @@ import hashlib
 import re
 from urllib.parse import urlencode
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import PackageLoader
 from markupsafe import Markup
 
+from monitor.charts.svg import environment, svg_address
+from monitor.charts.time_charts import alert_spans
 from monitor.records import wording
 from monitor.records.series import SeriesKey
 from monitor.report.flare_table import in_percent, is_yes
@@ -18,17 +20,8 @@ from monitor.today import words as today_words
 from monitor.web import highlights
 from monitor.web.detail import says_yes_or_no
 from monitor.web.model_explanation import explain_model
-from monitor.web.plot import Plot
-from monitor.web.time_charts import alert_spans
 
-_templates = Environment(
-    loader=PackageLoader("monitor.web"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
+_templates = environment(PackageLoader("monitor.web"))
 _SHEETS = ("plot.css", "page.css", "today.css", "report.css")
 _STYLE = "".join(_templates.get_template(name).render() for name in _SHEETS)
 _SCRIPT = _templates.get_template("live.js").render()
@@ -63,7 +56,7 @@ _templates.filters |= {
         *(wording.percent, wording.points, wording.number, wording.plural, wording.ago),
         *(wording.exact_percent, query, anchor, alert_spans, explain_model, says_yes_or_no),
         *(highlights.highlights, highlights.bias, highlights.best_threshold),
-        *(current_notes, highlights.remarks),
+        *(current_notes, highlights.remarks, svg_address),
     )
 }
 _templates.globals |= {"sentences": sentences, "FIGURES": FIGURES}
@@ -73,8 +66,3 @@ def render(template: str, **values: object) -> str:
     """Each date is marked as one, which keeps it from breaking across lines."""
     own = {"style": Markup(_STYLE), "script": Markup(_SCRIPT), "policy": POLICY}
     return _DATE.sub(r"<time>\g<0></time>", _templates.get_template(template).render(values | own))
-
-
-def svg_file(*plots: Plot) -> str:
-    """Charts side by side, as an image that stands alone."""
-    return render("plots.svg", plots=plots)

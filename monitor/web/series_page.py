@@ -6,6 +6,8 @@ from typing import Self
 
 import polars as pl
 
+from monitor.charts import peer_chart, skill_charts, time_charts
+from monitor.charts.plot import Plot
 from monitor.records.days import ALL_TIME, Days
 from monitor.service.runtime import Service
 from monitor.status.history import ALERT, DatedWindow, History, before_and_after, periods_of
@@ -13,10 +15,8 @@ from monitor.status.reading import read_peer_levels, read_siblings
 from monitor.status.series import HEADLINE_WINDOW, SeriesView, Window
 from monitor.verification.alerts.days import YEAR
 from monitor.verification.scores.skill import skill
-from monitor.web import peer_chart, skill_charts, time_charts
 from monitor.web.detail import Charts, calibration, drawn
 from monitor.web.lookup import stored, stored_history
-from monitor.web.plot import Plot
 
 _CONTEXT_DAYS = 3 * YEAR  # shown through time beside any window but the whole record
 

@@ -5,10 +5,10 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 
+from monitor.charts.plot import Axis, Plot
+from monitor.charts.time_charts import broken, calendar, mark_notes
 from monitor.status.series import SeriesView
 from monitor.verification.scores.counts import Floats
-from monitor.web.plot import Axis, Plot
-from monitor.web.time_charts import broken, calendar, mark_notes
 
 _DAYS = 110
 _DAYS_BEFORE_SHIFT = 60

@@ -6,6 +6,8 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 
+from monitor.charts.plot import Axis, Plot, Span
+from monitor.charts.window_charts import ESTIMATE, chance_legend
 from monitor.records.notes import Note
 from monitor.status.formats import band
 from monitor.status.series import Episode, SeriesView
@@ -13,8 +15,6 @@ from monitor.verification.alerts.days import YEAR
 from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores.chance import gap_range
 from monitor.verification.scores.counts import Counts, Floats, to_ticks
-from monitor.web.charts import ESTIMATE, chance_legend
-from monitor.web.plot import Axis, Plot, Span
 
 _DAYS_DRAWN = 500
 _RATE_DAYS = 90
@@ -169,7 +169,8 @@ def _spans(axis: Axis, episodes: Sequence[Episode], last: date) -> list[Span]:
 
 def _chance(timeline: pl.DataFrame, pairs: pl.DataFrame, days: Floats, confidence: float) -> Floats:
     """The two ends of a reliable model's gap on `days`, from some of the timeline's rows."""
-    sampled = _thinned(timeline, min(2 + len(timeline) // 45, _NOISE_SAMPLES, len(timeline)))
+    samples = min(2 + int(np.nanmax(days) - days[0]) // 45, _NOISE_SAMPLES, len(timeline))
+    sampled = _thinned(timeline, samples)
     ranges = np.empty((len(sampled), 2))
     for at, (day, inflation) in enumerate(sampled.select("date", "inflation").rows()):
         year = pairs.filter(pl.col("date").is_between(day - timedelta(YEAR - 1), day))
@@ -190,7 +191,7 @@ def ordinals(timeline: pl.DataFrame) -> Floats:
     return (timeline["date"].cast(pl.Float64) + date(1970, 1, 1).toordinal()).to_numpy()
 
 
-def broken(timeline: pl.DataFrame, *columns: str, hole: int = 30) -> list[Floats]:
+def broken(timeline: pl.DataFrame, *columns: str, hole: int = 31) -> list[Floats]:
     """The days and these columns, with NaN in each long hole so that no line bridges it."""
     days = ordinals(timeline)
     holes = np.flatnonzero(np.diff(days) > max(hole, (days[-1] - days[0]) / 50)) + 1

@@ -1,12 +1,13 @@
 """The charts of one window, each a plain function of its counts, which must hold some pairs.
 
-`rendering.svg_file(reliability(counts), pss(counts))` gives Kubo's two panels as an image.
+`svg_file(reliability(counts), pss(counts))` gives Kubo's two panels as an image.
 """
 
 from itertools import pairwise
 
 import numpy as np
 
+from monitor.charts.plot import Axis, Bar, Plot, round_up
 from monitor.records.wording import exact_percent, percent
 from monitor.status.formats import percents
 from monitor.verification.advice.yes_no import peak_threshold
@@ -15,20 +16,26 @@ from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores import chance, curves, kernel
 from monitor.verification.scores.counts import Counts, Floats, to_ticks
 from monitor.verification.scores.figures import defined
-from monitor.web.plot import Axis, Bar, Plot, round_up
 
 _BINS = 10
-_ISSUED = "Probability issued"
-_FOLLOWED = "Followed by a flare"
+ISSUED = "Probability issued"
+FOLLOWED = "Followed by a flare"
 ESTIMATE = f"the alert's estimate ({exact_percent(THRESHOLD_CONFIDENCE)})"
 
 
 def reliability(
-    counts: Counts, inflation: float = 1, confidence: float = 0.99, alert: Verdict | None = None
+    counts: Counts,
+    inflation: float = 1,
+    confidence: float = 0.99,
+    alert: Verdict | None = None,
+    beside: Counts | None = None,
 ) -> Plot:
-    """Kubo's panel (a): what followed each probability, with consistency bars and counts."""
-    x = _probabilities(_ISSUED, counts)
-    bins = {edges: part for edges, part in _bins(counts, x).items() if part.total_pairs}
+    """Kubo's panel (a): what followed each probability, with consistency bars and counts.
+
+    Two charts that are each drawn `beside` the other's counts have the same axes.
+    """
+    x = probability_axis(ISSUED, joined(counts, beside) if beside else counts)
+    bins = {edges: part for edges, part in binned(counts, x).items() if part.total_pairs}
     said = [float(kernel.mean_probability(part)) for part in bins.values()]
     seen = [float(kernel.base_rate(part)) for part in bins.values()]
     bars = [
@@ -39,7 +46,7 @@ def reliability(
         "Below the diagonal a model over-forecasts, and above it under-forecasts. A point outside "
         "its bar, or many to one side, is more than chance. The numbers on top count forecasts.",
         x,
-        x.extended(_FOLLOWED, max(*seen, float(np.max(bars)))),
+        x.extended(FOLLOWED, 1 if beside else max(*seen, float(np.max(bars)))),
         {"dot": "observed", "dot outside": "beyond chance", "bar": chance_legend(confidence)},
     )
     if alert and alert.band_low is not None and alert.band_high is not None:
@@ -71,7 +78,7 @@ def pss(
         'The Peirce skill score of saying "yes" from each probability up. A reliable model\'s '
         "peaks at the base rate, give or take chance. The peak jumps about, so alerts and advice "
         "use a steadier estimate, which is fitted to every forecast.",
-        _probabilities("Threshold", counts, max(rate, estimate or 0)),
+        probability_axis("Threshold", counts, max(rate, estimate or 0)),
         Axis.spanning("PSS", skill.min(), max(skill.max(), 0.1)),
         {"curve": "PSS", "rate": "base rate"},
     )
@@ -106,12 +113,12 @@ def _mark_estimate(plot: Plot, alert: Verdict) -> None:
 def isotonic(counts: Counts, inflation: float, confidence: float) -> Plot:
     p, frequency = counts.probabilities, kernel.isotonic_curve(counts)
     low, high = chance.isotonic_band(counts, inflation, confidence)
-    x = _probabilities(_ISSUED, counts)
+    x = probability_axis(ISSUED, counts)
     plot = Plot(
         "Reliability without bins",
         "The isotonic (CORP) curve. A reliable model's stays within the band at most points.",
         x,
-        x.extended(_FOLLOWED, max(frequency.max(), high.max())),
+        x.extended(FOLLOWED, max(frequency.max(), high.max())),
         {"curve": "observed", "noise": chance_legend(confidence)},
     )
     plot.band("noise", p, low, high)
@@ -126,8 +133,8 @@ def isotonic(counts: Counts, inflation: float, confidence: float) -> Plot:
 def distributions(counts: Counts) -> Plot | None:
     if not has_both_outcomes(counts):
         return None
-    x = _probabilities(_ISSUED, counts)
-    bins = _bins(counts, x)
+    x = probability_axis(ISSUED, counts)
+    bins = binned(counts, x)
     pairs, events = np.array([(part.total_pairs, part.total_events) for part in bins.values()]).T
     flare, quiet = (days / days.sum() for days in (events, pairs - events))
     plot = Plot(
@@ -146,18 +153,25 @@ def distributions(counts: Counts) -> Plot | None:
 def roc(counts: Counts) -> Plot | None:
     if not has_both_outcomes(counts):
         return None
-    table = curves.thresholds(counts)
-    plot = Plot(
-        "ROC",
-        f"Hits against false alarms. The area under it is {kernel.auc(counts):.2f}; "
-        "chance gives 0.5.",
-        Axis.percent("Quiet days warned of"),
-        Axis.percent("Flare days warned of"),
-        {"curve": "each threshold", "guide": "no skill"},
+    area = kernel.auc(counts)
+    plot = roc_square(
+        f"Hits against false alarms. The area under it is {area:.2f}; chance gives 0.5."
     )
-    plot.line("guide", [0, 1], [0, 1])
-    plot.line("curve", np.r_[table["pofd"], 0], np.r_[table["pod"], 0])
+    plot.legend = {"curve": "each threshold", "guide": "no skill"}
+    plot.line("curve", *roc_points(counts))
     return plot
+
+
+def roc_square(caption: str) -> Plot:
+    x, y = Axis.percent("Quiet days warned of"), Axis.percent("Flare days warned of")
+    plot = Plot("ROC", caption, x, y)
+    plot.line("guide", [0, 1], [0, 1])
+    return plot
+
+
+def roc_points(counts: Counts) -> tuple[Floats, Floats]:
+    table = curves.thresholds(counts)
+    return np.r_[table["pofd"], 0], np.r_[table["pod"], 0]
 
 
 def economic_value(counts: Counts) -> Plot | None:
@@ -179,7 +193,7 @@ def economic_value(counts: Counts) -> Plot | None:
     return plot
 
 
-def _probabilities(title: str, counts: Counts, reach: float = 0) -> Axis:
+def probability_axis(title: str, counts: Counts, reach: float = 0) -> Axis:
     """An axis for the probabilities issued.
 
     It is stretched where most of them would share one bin, and the peak of PSS would hug its edge.
@@ -195,7 +209,13 @@ def _probabilities(title: str, counts: Counts, reach: float = 0) -> Axis:
     return Axis.percent(title, top)
 
 
-def _bins(counts: Counts, axis: Axis) -> dict[tuple[float, float], Counts]:
+def joined(*parts: Counts) -> Counts:
+    ticks, column = np.unique(np.concatenate([part.ticks for part in parts]), return_inverse=True)
+    pairs, events = np.hstack([(part.pairs, part.events) for part in parts])
+    return Counts(ticks, *(np.bincount(column, each).astype(np.int64) for each in (pairs, events)))
+
+
+def binned(counts: Counts, axis: Axis) -> dict[tuple[float, float], Counts]:
     """By their edges, each as wide as the next on the axis. A bin holds its lower edge."""
     edges = np.array(list(axis.ticks)) if axis.stretched else np.linspace(0, axis.high, _BINS + 1)
     starts = np.searchsorted(counts.ticks, to_ticks(edges[:-1]))

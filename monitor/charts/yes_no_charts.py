@@ -1,9 +1,9 @@
 """The charts of one window for a model that says only yes or no, and so has no curves."""
 
+from monitor.charts.plot import Axis, Plot
+from monitor.charts.window_charts import has_both_outcomes
 from monitor.records.wording import percent
 from monitor.verification.scores.counts import TICKS, Counts
-from monitor.web.charts import has_both_outcomes
-from monitor.web.plot import Axis, Plot
 
 Share = tuple[int, int]  # so many of so many
 

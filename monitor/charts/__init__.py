@@ -1,0 +1,1 @@
+"""The plotter and every chart, for the page, the report and notebooks."""
