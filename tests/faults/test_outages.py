@@ -178,6 +178,11 @@ def impatient():
     runtime.REFRESH_SECONDS = runtime.NOTIFY_SECONDS = 0.2
 
 
+def on_a_full_disk():
+    impatient()
+    resource.setrlimit(resource.RLIMIT_FSIZE, (65_536, resource.RLIM_INFINITY))
+
+
 def readiness(service):
     return HTTP.get(f"{service.url}/readyz").status_code, metric(service, "flare_database_up")
 
@@ -204,10 +209,6 @@ def test_a_frozen_postgres_is_noticed():
 def test_a_full_disk_stops_the_heartbeat_of_a_service_with_nothing_to_store(
     sqlite_database, sqlite_url, tmp_path
 ):
-    def on_a_full_disk():
-        impatient()
-        resource.setrlimit(resource.RLIMIT_FSIZE, (65_536, resource.RLIM_INFINITY))
-
     with webhook() as hook:
         (config := tmp_path / "settings.yaml").write_text(f"heartbeat_url: http://{hook.address}/")
         words = ("run", "--offline", "--db", sqlite_url, "--config", config)

@@ -60,7 +60,7 @@ def test_a_drifting_model_is_reported_once_with_its_numbers_and_then_resolved(
         prometheus(program, tmp_path, f"http://127.0.0.1:{port}", alerts_url) as url,
     ):
         with monitor():
-            load(pl.concat([archive, both.filter(pl.col("date") < last_faulty - timedelta(3))]))
+            load(pl.concat([archive, both.filter(pl.col("date") < last_faulty - timedelta(1))]))
             (firing,) = wait_for(lambda: hook.received)
             assert firing["status"] == "firing"
             names = [each["labels"]["alertname"] for each in firing["alerts"]]
@@ -72,7 +72,7 @@ def test_a_drifting_model_is_reported_once_with_its_numbers_and_then_resolved(
             assert '<h2 id="flaremodeldrifting">' in HTTP.get(first["runbook_url"]).text
             assert query(url, 'flare_drifting{model="archive"} == 1')
 
-        # Neither a restart nor the next day's sentence is news.
+        # Neither a restart nor a later day's sentence is news.
         wait_for(lambda: query(url, "max_over_time(up[4s]) == 0"))
         store(sqlite_database, given(both.filter(pl.col("date") <= last_faulty)), now=utc_now())
         with monitor():
