@@ -1,6 +1,6 @@
 """The command that writes a report."""
 
-from datetime import timedelta
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -12,9 +12,8 @@ from monitor.cli.database import opened
 from monitor.cli.output import warn
 from monitor.records.days import utc_now
 from monitor.records.errors import InputError
+from monitor.report.sources import Sources
 from monitor.report.summary import Summary
-from monitor.status.reading import read_histories
-from monitor.store.observations import read_observations
 from monitor.web.report import render_report
 
 app = typer.Typer()
@@ -39,17 +38,18 @@ def report(
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"the report comes first, and its name ends in .html; got {out}")
     given.refuse_overwriting(out)
-    days, wanted = given.days, given.wanted
-    if given.files:
-        histories, seen = list(given.histories()), None
-    else:
-        with (
-            opened(given.db, given.config, reading=True) as (database, _),
-            database.read() as reading,
-        ):
-            histories = list(read_histories(reading, wanted))
-            # A flare that peaks on the first day may have started on the day before.
-            seen = read_observations(reading, days._replace(first=days.first - timedelta(1)))
-    figures = Summary.of(histories, days, given.settings, threshold, seen)
-    out.write_text(render_report(figures, utc_now(), whole=not summary), encoding="utf-8")
+    figures = Summary.of(_sources(given), given.days, given.settings, threshold)
+    # The service knows nothing of what is in the files.
+    page_url = "" if given.files else str(given.settings.public_url or "")
+    out.write_text(render_report(figures, utc_now(), page_url, not summary), encoding="utf-8")
     warn(f"Wrote {out}")
+
+
+def _sources(given: inputs.Inputs) -> Sources:
+    if given.files:
+        return Sources.of_files(list(given.histories()), given._records.seen)
+    with opened(given.db, given.config, reading=True) as (database, _), database.read() as reading:
+        if given.opens is None:
+            return Sources.read(reading, given.wanted, given.days)
+        stored = Sources.read(reading, lambda _: False, given.days)
+    return replace(stored, histories=list(given.histories()))

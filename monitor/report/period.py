@@ -1,5 +1,6 @@
 """Every series' figures in a period, beside those of the period before it."""
 
+from calendar import monthrange
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from monitor.records.days import Days, spanning
 from monitor.records.errors import NoPairsError
 from monitor.records.events import Event
 from monitor.records.series import SeriesKey
+from monitor.report.sources import Sources
 from monitor.settings import Settings
 from monitor.status.fleet import Fleet, fleet_at
 from monitor.status.history import History
@@ -90,14 +92,12 @@ class Period:
     results: Mapping[SeriesKey, Result]  # worst first
 
     @classmethod
-    def of(
-        cls, histories: Sequence[History], days: Days, settings: Settings, threshold: float
-    ) -> Self:
-        confidence = settings.confidence
+    def of(cls, sources: Sources, days: Days, settings: Settings, threshold: float) -> Self:
+        confidence, histories = settings.confidence, sources.histories
         pairs = pl.concat(history.plain_pairs(Days(last=days.last)) for history in histories)
         present = {history.key: history for history in histories if history.touches(days)}
         views = (history.view(confidence, days) for history in present.values())
-        fleet = fleet_at(snapshot_of(views), settings, days.times[1])
+        fleet = fleet_at(snapshot_of(views, sources.models), settings, days.times[1])
         skills: dict[SeriesKey, dict[str, Estimate]] = defaultdict(dict)
         for row in skill(pairs, confidence, days, scores=("brier",)).to_dicts():
             estimate = Estimate(row["skill"], row["skill_low"], row["skill_high"])
@@ -136,8 +136,34 @@ def reported_days(histories: Sequence[History], asked: Days) -> Days:
     return Days(max(asked.first, record.first), min(asked.last, record.last))
 
 
+def month_of(day: date) -> Days:
+    return Days(day.replace(day=1), day.replace(day=monthrange(day.year, day.month)[1]))
+
+
+def months_before(days: Days, count: int) -> Days:
+    """So many calendar months, up to the one in which `days` begin.
+
+    >>> [str(day) for day in months_before(month_of(date(2024, 3, 9)), 12)]
+    ['2023-03-01', '2024-02-29']
+    """
+    year, month = divmod(_month_number(days.first) - count, 12)
+    return Days(date(year, month + 1, 1), days.first.replace(day=1) - timedelta(1))
+
+
+def whole_months(days: Days) -> int:
+    """How many calendar months the days are, or 0 if they begin or end within one."""
+    whole = days == (month_of(days.first).first, month_of(days.last).last)
+    return _month_number(days.last) - _month_number(days.first) + 1 if whole else 0
+
+
+def _month_number(day: date) -> int:
+    return 12 * day.year + day.month - 1
+
+
 def days_before(days: Days) -> Days:
-    """The period of the same length that ends the day before."""
+    """As many calendar months, or else as many days, up to the day before."""
+    if 0 < (months := whole_months(days)) <= _month_number(days.first) - 12:
+        return months_before(days, months)
     length = days.last - days.first + timedelta(1)
     return Days(days.first - min(length, days.first - date.min), days.first - timedelta(1))
 

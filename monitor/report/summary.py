@@ -1,11 +1,10 @@
 """The summary's parts together, under the few sentences that say most."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from monitor.records.batches import Observations
 from monitor.records.days import Days
 from monitor.report import page_budget
 from monitor.report.changes import changes
@@ -15,8 +14,8 @@ from monitor.report.page_budget import named
 from monitor.report.period import Period, days_before, reported_days
 from monitor.report.ranking import Ranking
 from monitor.report.scorecard import Scorecard
+from monitor.report.sources import Sources
 from monitor.settings import Settings
-from monitor.status.history import History
 
 _LEAGUES_NAMED = 2
 
@@ -33,21 +32,13 @@ class Summary:
     alerts: Alerts
 
     @classmethod
-    def of(
-        cls,
-        histories: Sequence[History],
-        asked: Days,
-        settings: Settings,
-        threshold: float,
-        seen: Observations | None = None,
-    ) -> Self:
-        """`seen` holds the database's flares. Without it, the pairs give the flare days."""
-        days = reported_days(histories, asked)
+    def of(cls, sources: Sources, asked: Days, settings: Settings, threshold: float = 0.5) -> Self:
+        days = reported_days(sources.histories, asked)
         now, before = (
-            Period.of(histories, each, settings, threshold) for each in (days, days_before(days))
+            Period.of(sources, each, settings, threshold) for each in (days, days_before(days))
         )
         scorecard, ranking = Scorecard.of(now, before), Ranking.of(now)
-        flares = FlareTable.of(now, seen)
+        flares = FlareTable.of(now, sources.seen)
         leaders = [str(league) for league in ranking.leagues if league.main][:_LEAGUES_NAMED]
         headlines = [*_standings(now), *_skill(now), *leaders]
         if (largest := flares.largest) and largest.at:

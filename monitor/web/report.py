@@ -63,8 +63,8 @@ class Chapter:
         )
 
 
-def render_report(summary: Summary, now: datetime, *, whole: bool = True) -> str:
-    """Unless `whole`, the summary alone."""
+def render_report(summary: Summary, now: datetime, page_url: str = "", whole: bool = True) -> str:
+    """Unless `whole`, the summary alone. Given the service's address, each flare links to it."""
     period = summary.period
     return render(
         "report.html",
@@ -79,6 +79,7 @@ def render_report(summary: Summary, now: datetime, *, whole: bool = True) -> str
         least_flare_days=MIN_FLARE_DAYS,
         climatology_days=CLIMATOLOGY_DAYS,
         now=now,
+        page_url=page_url,
     )
 
 

@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from monitor.records.days import ALL_TIME
+from monitor.report.sources import Sources
 from monitor.report.summary import Summary
 from monitor.settings import Settings
 from monitor.status.history import review
@@ -16,7 +17,9 @@ from tests.web.site import TODAY, text_of
 def report(*pairs, days=ALL_TIME, whole=False, threshold=0.5, **chosen):
     settings = Settings(**chosen)
     histories = list(review(pl.concat(pairs), settings.scoring))
-    return render_report(Summary.of(histories, days, settings, threshold), TODAY, whole=whole)
+    return render_report(
+        Summary.of(Sources.of_files(histories), days, settings, threshold), TODAY, whole=whole
+    )
 
 
 def written(folder, *arguments):

@@ -6,9 +6,10 @@ import pytest
 
 from monitor.records.days import ALL_TIME, Days
 from monitor.records.errors import InputError
+from monitor.records.series import EVERY_SERIES
+from monitor.report.sources import Sources
 from monitor.report.summary import Summary
 from monitor.settings import Settings
-from monitor.status.reading import read_histories
 from monitor.web.report import render_report
 from tests.building import at, flare, forecast, forecasts, given, listing, store
 from tests.processes import cli
@@ -102,7 +103,7 @@ def test_simulated_data_is_labelled_in_the_summary_and_over_its_chapters():
 def test_the_database_and_the_file_give_the_same_report(sqlite_database):
     store(sqlite_database, given(broken()))
     with sqlite_database.read() as connection:
-        summary = Summary.of(list(read_histories(connection)), ALL_TIME, Settings(), 0.5)
+        summary = Summary.of(Sources.read(connection, EVERY_SERIES, ALL_TIME), ALL_TIME, Settings())
     assert render_report(summary, TODAY) == report(broken(), whole=True)
 
 
