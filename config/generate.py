@@ -1,4 +1,4 @@
-"""Writes the generated files under config/. Run it as `make config`."""
+"""Writes the dashboards and the runbooks' page. Run it as `make config`."""
 
 import json
 from pathlib import Path
@@ -36,7 +36,9 @@ def generated() -> dict[Path, str]:
         for name, define in DASHBOARDS.items()
     }
     runbooks = (CONFIG.parent / "docs/runbooks.md").read_text(encoding="utf-8")
-    return files | {CONFIG / "prometheus/assets/runbooks.html": _page(runbooks)}
+    # Prometheus serves one copy, which can be read while the monitor is down.
+    folders = (CONFIG / "prometheus/assets", CONFIG.parent / "monitor/web/templates")
+    return files | {folder / "runbooks.html": _page(runbooks) for folder in folders}
 
 
 def _dashboard_json(dashboard: Dashboard) -> str:
