@@ -1,7 +1,7 @@
 """Commands that look deeper than the verdict, in a file of pairs or in the database."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import groupby
@@ -12,23 +12,23 @@ import polars as pl
 import typer
 
 from monitor.cli import inputs
-from monitor.cli.output import Format, Row, console, key_of, note, print_rows, show
+from monitor.cli.output import Format, Row, console, key_of, note, print_rows, show, warn, write
 from monitor.records.errors import InputError
 from monitor.records.limits import FIRST_YEAR
-from monitor.records.series import SeriesKey
+from monitor.records.series import HISTORY_NAMES, SeriesKey
 from monitor.records.spreadsheet import write_csv
 from monitor.records.wording import between, clock, exact_percent, number, percent, plural
 from monitor.verification.scores import comparison
-from monitor.verification.scores.bootstrap import MIN_DAYS, MIN_FLARE_DAYS
+from monitor.verification.scores.bootstrap import INTERVAL_NEEDS
 from monitor.verification.scores.comparability import ways_to_join
 from monitor.verification.scores.contingency import contingency
 from monitor.verification.scores.curves import Curves
 from monitor.verification.scores.grouping import series_in
 from monitor.verification.scores.hard_days import DAYS_AFTER_FLARE
 from monitor.verification.scores.largest_flare import largest_flare
-from monitor.verification.scores.references import CLIMATOLOGY_DAYS
+from monitor.verification.scores.references import FLARE_HISTORY, REFERENCES
 from monitor.verification.scores.simulation import KUBO_CASES
-from monitor.verification.scores.skill import REFERENCES, skill
+from monitor.verification.scores.skill import league, skill
 
 app = typer.Typer()
 
@@ -112,8 +112,7 @@ def print_ranking(rows: Sequence[Row], score: str, confidence: float) -> None:
                     said.add(text)
     note(
         "Lower is better. A model is surely behind the best where its interval lies above 0. An "
-        f"interval needs {MIN_DAYS} common days, {MIN_FLARE_DAYS} with a flare and "
-        f"{MIN_FLARE_DAYS} without."
+        f"interval needs {INTERVAL_NEEDS}."
     )
 
 
@@ -165,9 +164,6 @@ def _set(row: Row) -> SeriesKey:
     return key_of(row | {"event": " ".join(row["events"])})
 
 
-_TITLES = {"brier": "Brier skill", "rps": "Ranked probability skill"}
-
-
 @app.command("skill")
 @inputs.bundled()
 def show_skill(
@@ -177,48 +173,101 @@ def show_skill(
         int | None,
         typer.Option(metavar="DAYS", help="Skill through time: over this many days, each month."),
     ] = None,
+    fail_below: Annotated[
+        float | None,
+        typer.Option(
+            metavar="X",
+            help="Exit 1 if a series' Brier skill is below this, or undefined. The reference is "
+            "flare history, or climatology where there is none.",
+        ),
+    ] = None,
 ) -> None:
-    """Measure skill against climatology and persistence, by lead or through time."""
+    """Measure skill against flare history, climatology and persistence."""
+    if fail_below is not None and not fail_below <= 1:
+        raise InputError(f"skill is at most 1; got --fail-below {fail_below:g}")
     pairs = given.pairs(with_earlier=True)
-    confidence = given.confidence
-    table = skill(pairs, confidence, given.days, rolling)
-    show(table.to_dicts(), output, lambda rows: _print_skill(rows, confidence))
-
-
-def _print_skill(rows: Sequence[Row], confidence: float) -> None:
-
-    level = exact_percent(confidence)
-    against = [heading for name in REFERENCES for heading in (f"against\n{name}", level)]
-    for score, title in _TITLES.items():
-        periods = groupby((row for row in rows if row["score"] == score), _period)
-        if lines := [_line(list(references)) for _, references in periods]:
-            console().print(title, style="bold")
-            print_rows(("series", "from", "to", "pairs", "with a\nflare", *against), lines)
-    if not rows:
+    derived = given.derived_among(pairs)
+    table = skill(pairs, given.confidence, given.days, rolling)
+    if output != Format.TABLE:
+        write(table.to_dicts(), output)
+    elif table.is_empty():
         console().print("No rolling period has enough scored days yet.")
-    note(
-        "Skill is 1 when perfect, 0 when no better than the reference, and below 0 when worse.\n"
-        f"Climatology is the flare rate of the last {CLIMATOLOGY_DAYS} days known at the time; "
-        "a series' first month has none, and is left out.\n"
-        "Persistence repeats the last outcome known, as 0% or 100%, and is easy to beat.\n"
-        f"An interval needs {MIN_DAYS} days, {MIN_FLARE_DAYS} with a flare and {MIN_FLARE_DAYS} "
-        "without. A figure with no interval is no evidence.\n"
-        "Each row has its own days: `flare-monitor compare` ranks models on the same ones."
-    )
+    elif rolling or given.model or (ranks := league(table, derived)).is_empty():
+        _print_skill(table, given.confidence)
+    else:
+        _print_league(ranks, table, given.confidence)
+    if fail_below is not None:
+        judged = series_in(pairs.filter(pl.col("date") >= given.days.first))
+        _fail_below(fail_below, table, {k for k in judged if given.model or k.model not in derived})
 
 
-def _period(row: Row) -> tuple[object, ...]:
-    return key_of(row), row["first"], row["last"], row["pairs"], row["events"]
+def _fail_below(least: float, table: pl.DataFrame, judged: Collection[SeriesKey]) -> None:
+    """Through time, each series is judged by its newest period."""
+    if not judged:
+        raise InputError("--fail-below has no series to judge")
+    rows = table.filter(pl.col("reference") != "persistence", score="brier")
+    rows = rows.sort("last", pl.col("reference") == FLARE_HISTORY)
+    deciding = {key_of(row): row for row in rows.to_dicts()}
+    failures = []
+    for key in sorted(judged):
+        row = deciding.get(key)
+        if not row or row["skill"] is None:
+            failures.append(f"{key}: its skill is undefined, for want of scored days or flares")
+        elif row["skill"] < least:
+            failures.append(
+                f"{key}: skill {row['skill']:+.3f} against {row['reference']} is below {least:g}"
+            )
+    if failures:
+        warn("\n".join(failures))
+        raise typer.Exit(1)
 
 
-def _line(references: Sequence[Row]) -> list[object]:
-    cells = list(_period(references[0]))
-    for row in references:
-        cells += [
-            None if row["skill"] is None else number(row["skill"], "+.2f"),
-            between(row["skill_low"], row["skill_high"], "+.2f"),
-        ]
-    return cells
+def _print_league(ranks: pl.DataFrame, table: pl.DataFrame, confidence: float) -> None:
+    headings = ("model", "rank", "event", "days", "flare days", "skill", _interval(confidence))
+    for (name, lead), rows in ranks.group_by("class", "lead", maintain_order=True):
+        console().print(f"{name} (day {lead}): skill over flare history", style="bold")
+        print_rows(
+            headings,
+            (
+                [*map(row.get, ("model", "rank", "event", "pairs", "events")), *_skill(row)]
+                for row in rows.to_dicts()
+            ),
+        )
+    others = table.filter(~pl.col("model").is_in(HISTORY_NAMES), score="brier")
+    if len(others := others.join(ranks, on=SeriesKey._fields, how="anti")):
+        _print_skill_tables(others.filter(reference="climatology"), confidence)
+    note(f"{_SKILL_NOTE}\nEach model has its own days. --model adds the other references.")
+
+
+def _print_skill(table: pl.DataFrame, confidence: float) -> None:
+    _print_skill_tables(table, confidence)
+    note(f"{_SKILL_NOTE}\nEach row has its own days; `compare` ranks models on the same ones.")
+
+
+def _print_skill_tables(table: pl.DataFrame, confidence: float) -> None:
+    headings = ("series", "from", "to", "pairs", "flares", "skill", _interval(confidence))
+    for score, title in (("brier", "Brier skill"), ("rps", "Ranked probability skill")):
+        for reference in _STRONGEST_FIRST:
+            if rows := table.filter(score=score, reference=reference).to_dicts():
+                console().print(f"{title} over {reference.replace('-', ' ')}", style="bold")
+                counts = ("first", "last", "pairs", "events")
+                print_rows(headings, ([key_of(r), *map(r.get, counts), *_skill(r)] for r in rows))
+
+
+_STRONGEST_FIRST = sorted(REFERENCES, key=lambda name: name != FLARE_HISTORY)
+_SKILL_NOTE = (
+    "Skill is 1 when perfect, and 0 when no better than the reference. Trust it only with an "
+    f"interval.\nAn interval needs {INTERVAL_NEEDS}."
+)
+
+
+def _skill(row: Row) -> list[object]:
+    figure = None if row["skill"] is None else number(row["skill"], "+.2f")
+    return [figure, between(row["skill_low"], row["skill_high"], "+.2f")]
+
+
+def _interval(confidence: float) -> str:
+    return f"{exact_percent(confidence)} interval"
 
 
 _COUNTS = {
@@ -285,7 +334,7 @@ def _print_contingency(rows: Sequence[Row], confidence: float, quiet_days: int, 
     if len(rows) > 1:
         _print_side_by_side(rows)
     note(
-        f"Beside each score is its {exact_percent(confidence)} interval, given {MIN_DAYS} days.\n"
+        f"Beside each score is its {exact_percent(confidence)} interval.\n"
         "POD: the share of flares warned of. FAR: the share of warnings that were false.\n"
         "POFD: the share of quiet windows warned of. Frequency bias: warnings for each flare.\n"
         "CSI, HSS and PSS are 1 when perfect; HSS and PSS are 0 for a guess.\n"

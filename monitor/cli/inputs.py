@@ -15,12 +15,14 @@ import typer
 from monitor.cli.output import Format, warn
 from monitor.engine.records import Records
 from monitor.pairing.pairs import OVERLAPPING, left_out
+from monitor.records.batches import Observations
 from monitor.records.days import ALL_TIME, Days, utc_now
 from monitor.records.errors import InputError, NoPairsError
-from monitor.records.series import Selection
+from monitor.records.series import DERIVED_NAMES, Selection
 from monitor.settings import Settings, load_settings
 from monitor.settings.tables import Reader, TableOptions
 from monitor.sources.files import read_paths
+from monitor.status.comparing import pairs_of
 from monitor.status.history import History, review_records
 
 
@@ -168,7 +170,22 @@ class Inputs:
     def pairs(self, with_earlier: bool = False) -> pl.DataFrame:
         """The period's pairs as records.PAIRS, by series and date."""
         days = Days(last=self.days.last) if with_earlier else self.days
-        return pl.concat(history.plain_pairs(days) for history in self.scored_histories())
+        return pairs_of(self.scored_histories(), days)
+
+    def derived_among(self, pairs: pl.DataFrame) -> set[str]:
+        """The monitor's own models. A user's may have taken one of their names."""
+        names = set(pairs["model"].unique()).intersection(DERIVED_NAMES)
+        if self.files or not names:
+            return set()
+        from monitor.cli.database import database_of
+        from monitor.store.forecasts import read_models
+
+        with database_of(self.db, self.settings) as database, database.read() as connection:
+            return names.difference(read_models(connection))
+
+    @property
+    def observed_in_files(self) -> Observations | None:
+        return self._records.seen
 
     @cached_property
     def _records(self) -> Records:

@@ -38,7 +38,8 @@ def desk(tmp_path_factory):
 def test_files_give_what_their_import_gives(command, desk):
     files, url, *_ = desk
     stored = rows(*command.split(), "--db", url, "--model", "desk")
-    assert rows(*command.split(), *files, *LISTED) == stored != []
+    read = rows(*command.split(), *files, *LISTED)
+    assert [row for row in read if row in stored] == stored != []
 
 
 def test_a_second_issue_is_told_of_and_can_be_scored(desk):

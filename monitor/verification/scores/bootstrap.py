@@ -12,7 +12,13 @@ from monitor.verification.scores.kernel import ratio
 Daily = Floats | Ints
 
 MIN_DAYS = 30
+FEWEST_DAYS = 27  # one solar rotation, so that February can have an interval
 MIN_FLARE_DAYS = 5
+MIN_RUNS = 3
+INTERVAL_NEEDS = (
+    f"{FEWEST_DAYS} days, with {MIN_FLARE_DAYS} quiet days and {MIN_FLARE_DAYS} flare days in "
+    f"{MIN_RUNS} separate runs"
+)
 DRAWS = 4000
 _LONGEST_BLOCK = 27  # one solar rotation, over which the same regions stay in view and return
 
@@ -24,10 +30,10 @@ def intervals(
 
     `daily` has a row for each quantity and a column for each day, in order. `figures` turns the
     quantities' sums into a row for each figure. The same input gives the same intervals, and
-    they are NaN under `MIN_DAYS` days.
+    they are NaN under `FEWEST_DAYS` days.
     """
     days = daily.shape[1]
-    if days < MIN_DAYS:
+    if days < FEWEST_DAYS:
         return central_range(figures(np.full((len(daily), 1), np.nan)), 0)
     length = min(round(days**0.5), _LONGEST_BLOCK)
     blocks = round(days / length)
@@ -50,10 +56,14 @@ def ratio_interval(top: Daily, bottom: Daily, confidence: float) -> tuple[float,
 def shows_both_outcomes(pairs: Daily, events: Daily) -> bool:
     """Whether these daily counts can give an interval for a score.
 
-    A bootstrap only repeats what happened. From a run with hardly a flare, it would be sure that
-    the lowest forecast is the best.
+    A bootstrap only repeats what happened. From days with hardly a flare, it would be sure that
+    the lowest forecast is the best, and one run of flare days is a single region's doing. A long
+    run counts again each time that a region could have crossed the disk.
     """
-    return bool(min((events > 0).sum(), (events < pairs).sum()) >= MIN_FLARE_DAYS)
+    edges = np.flatnonzero(np.diff(events > 0, prepend=False, append=False))
+    runs = np.ceil((edges[1::2] - edges[::2]) / (_LONGEST_BLOCK / 2)).sum()
+    fewer = min((events > 0).sum(), (events < pairs).sum())
+    return bool(fewer >= MIN_FLARE_DAYS and runs >= MIN_RUNS)
 
 
 def central_range(draws: Floats, tail: float) -> tuple[Floats, Floats]:

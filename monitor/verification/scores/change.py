@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from monitor.verification.scores.bootstrap import MIN_DAYS
+from monitor.verification.scores.bootstrap import FEWEST_DAYS
 from monitor.verification.scores.counts import Ints
 
 _MOST_ALIKE = 0.95
@@ -38,10 +38,10 @@ def rate_change(now: Ints, before: Ints, confidence: float) -> int | None:
     """1 or -1 if flare days became more or less common beyond chance, and otherwise 0.
 
     Each period has a 0 or 1 for each day in order. This is the usual test of two proportions, with
-    its variance widened because a flare day tends to follow another. It needs `MIN_DAYS` days each.
+    its variance widened because a flare day tends to follow another. Each needs `FEWEST_DAYS`.
     A month of very long runs fools it about twice as often as `confidence` allows.
     """
-    if min(len(now), len(before)) < MIN_DAYS:
+    if min(len(now), len(before)) < FEWEST_DAYS:
         return None
     rate, shares = np.r_[now, before].mean(), 1 / len(now) + 1 / len(before)
     clustering = _clustering(now, before)

@@ -1,4 +1,4 @@
-"""The forecasts that a model must beat to have skill: climatology and persistence."""
+"""The forecasts that a model must beat to have skill: flare history, climatology, persistence."""
 
 import math
 from collections.abc import Mapping
@@ -7,10 +7,17 @@ import numpy as np
 import polars as pl
 
 from monitor.records.events import Event
-from monitor.records.series import SeriesKey
+from monitor.records.series import HISTORY_NAMES, SeriesKey
 from monitor.verification.scores.counts import DAYS_APART, TICKS
 from monitor.verification.scores.kernel import ratio
 
+FLARE_HISTORY = HISTORY_NAMES[0]
+# Each reference, and the column that holds its forecasts in ticks.
+REFERENCES = {
+    "climatology": "climatology",
+    "persistence": "persistence",
+    FLARE_HISTORY: "flare_history",
+}
 CLIMATOLOGY_DAYS = 120
 _LEAST_PAIRS = 30
 

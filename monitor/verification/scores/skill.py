@@ -1,6 +1,6 @@
-"""Skill against climatology and persistence, over a period or through time, with intervals."""
+"""Skill against the reference forecasts, over a period or through time, and the league."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -9,15 +9,20 @@ import polars as pl
 
 from monitor.records.days import ALL_TIME, Days
 from monitor.records.errors import InputError
-from monitor.records.series import SeriesKey
+from monitor.records.events import Event
+from monitor.records.series import HISTORY_NAMES, SeriesKey
 from monitor.verification.scores import bootstrap
 from monitor.verification.scores.counts import TICKS, Floats, to_ticks
 from monitor.verification.scores.grouping import SERIES, daily_sums, each_series
 from monitor.verification.scores.kernel import ratio
 from monitor.verification.scores.largest_flare import sound_sets
-from monitor.verification.scores.references import known_lag, with_references
+from monitor.verification.scores.references import (
+    FLARE_HISTORY,
+    REFERENCES,
+    known_lag,
+    with_references,
+)
 
-REFERENCES = ("climatology", "persistence")
 SCORES = ("brier", "rps")
 SKILL = pl.Schema(
     {**SERIES, "score": pl.String(), "reference": pl.String()}
@@ -25,8 +30,9 @@ SKILL = pl.Schema(
     | dict.fromkeys(("model_score", "reference_score"), pl.Float64())
     | dict.fromkeys(("skill", "skill_low", "skill_high"), pl.Float64())
 )
-_LONGEST_ROLLING = 36_525
-_ERRORS = ("error", *(f"{reference}_error" for reference in REFERENCES))
+_SHORTEST_ROLLING, _LONGEST_ROLLING = bootstrap.FEWEST_DAYS, 36_525
+_ERRORS = ("error", *REFERENCES)
+_TOGETHER = (("climatology", "persistence"), (FLARE_HISTORY,))  # which have the same days
 
 
 def skill(
@@ -38,16 +44,21 @@ def skill(
 ) -> pl.DataFrame:
     """SKILL of a frame of PAIRS: a row for each series, reference and period.
 
+    A series has rows for flare history where the frame's column `flare_history` has any of its
+    period. Each reference is scored on the pairs for which it has a forecast.
+
     The `score` of a series is "brier". Events that a model forecasts together also get rows for
     their ranked probability score, "rps", under an `event` such as "M1+ X1+".
 
     The period is `days`. With `rolling`, the periods are that many days long, and end on the last
     day of each month in `days` and on the newest day. Earlier pairs make the references.
     """
-    if rolling is not None and not bootstrap.MIN_DAYS <= rolling <= _LONGEST_ROLLING:
+    if rolling is not None and not _SHORTEST_ROLLING <= rolling <= _LONGEST_ROLLING:
         raise InputError(
-            f"a rolling period is {bootstrap.MIN_DAYS} to {_LONGEST_ROLLING:,} days; got {rolling}"
+            f"a rolling period is {_SHORTEST_ROLLING} to {_LONGEST_ROLLING:,} days; got {rolling}"
         )
+    if "flare_history" not in pairs.columns:
+        pairs = pairs.with_columns(flare_history=pl.lit(None, pl.Int64))
     rows = [
         key._asdict() | {"score": score} | row
         for score, key, errors in _errors(pairs, scores)
@@ -57,16 +68,37 @@ def skill(
     return pl.DataFrame(rows, schema=SKILL).fill_nan(None).sort(order)
 
 
+def league(skills: pl.DataFrame, derived: Collection[str] = ()) -> pl.DataFrame:
+    """Who adds most to counting flares? One period's Brier rows of SKILL against flare history.
+
+    Each series is measured on its own event and windows, so all that forecast one `class` at one
+    lead share a table, best first. Those with no interval come last, since they are no evidence.
+    Of the `derived` models, flare history is left out, and the consensus has no `rank`.
+    """
+    skills = skills.filter(~pl.col("model").is_in([m for m in derived if m in HISTORY_NAMES]))
+    rows = skills.filter(score="brier", reference=FLARE_HISTORY).drop_nulls("skill")
+    floors = {event: Event.parse(event).floor for event in rows["event"].unique()}
+    floor = pl.col("event").replace_strict(floors, return_dtype=pl.Int64)
+    names = {event: str(Event(each)) for event, each in floors.items()}
+    ranked = ~pl.col("model").is_in(list(derived))
+    return (
+        rows.sort("lead", floor, pl.col("skill_low").is_null(), -pl.col("skill"), "model", "event")
+        .with_columns(pl.col("event").replace(names).alias("class"))
+        .with_columns(rank=pl.when(ranked).then(ranked.cum_sum().over("class", "lead")))
+        .cast({"rank": pl.Int64})
+    )
+
+
 def _errors(
     pairs: pl.DataFrame, scores: Collection[str]
 ) -> Iterator[tuple[str, SeriesKey, pl.DataFrame]]:
-    """Each forecast's date, outcome and `_ERRORS`. They are null until there is a climatology."""
+    """Each forecast's date, outcome and `_ERRORS`. They are null where a reference has none."""
     scored = []
     for key, series in each_series(pairs):
         ticked = series.with_columns(tick=to_ticks(series["probability"]))
         errors = with_references(ticked, known_lag(key)).with_columns(
             ((pl.col(forecast) / TICKS - pl.col("outcome")) ** 2).alias(name)
-            for name, forecast in zip(_ERRORS, ("tick", *REFERENCES), strict=True)
+            for name, forecast in zip(_ERRORS, ("tick", *REFERENCES.values()), strict=True)
         )
         scored.append(errors)
         if "brier" in scores:
@@ -86,16 +118,20 @@ def _periods(
     within = errors["date"].filter(errors["date"].is_between(*days))
     if within.is_empty():
         return
-    terms = (pl.col("outcome").is_not_null(), *map(pl.col, ("outcome", *_ERRORS)))
-    dates, daily = daily_sums(errors.drop_nulls(_ERRORS), *terms)
     whole = Days.of(within)
-    for period in _rolling_periods(whole, rolling) if rolling else [whole]:
-        inside = (dates >= np.datetime64(period.first)) & (dates <= np.datetime64(period.last))
-        if rolling and inside.sum() < min(bootstrap.MIN_DAYS, rolling / 2):
-            continue
-        first = dates[inside][0].item() if inside.any() else period.first
-        for row in _against_references(daily[:, inside], confidence):
-            yield {"first": first, "last": period.last} | row
+    periods = _rolling_periods(whole, rolling) if rolling else [whole]
+    for names in _TOGETHER:
+        terms = (pl.col("outcome").is_not_null(), *map(pl.col, ("outcome", "error", *names)))
+        dates, daily = daily_sums(errors.drop_nulls(names), *terms)
+        for period in periods:
+            inside = (dates >= np.datetime64(period.first)) & (dates <= np.datetime64(period.last))
+            if rolling and inside.sum() < min(bootstrap.FEWEST_DAYS, rolling / 2):
+                continue
+            if FLARE_HISTORY in names and not inside.any():
+                continue
+            first = dates[inside][0].item() if inside.any() else period.first
+            for row in _against(names, daily[:, inside], confidence):
+                yield {"first": first, "last": period.last} | row
 
 
 def _rolling_periods(whole: Days, length: int) -> list[Days]:
@@ -104,16 +140,16 @@ def _rolling_periods(whole: Days, length: int) -> list[Days]:
     return [Days(end - timedelta(days=length - 1), end) for end in ends]
 
 
-def _against_references(daily: Floats, confidence: float) -> Iterator[dict[str, Any]]:
+def _against(names: Sequence[str], daily: Floats, confidence: float) -> Iterator[dict[str, Any]]:
     def skills(errors: Floats) -> Floats:
         return 1 - ratio(errors[0], errors[1:])
 
-    low = high = np.full(len(REFERENCES), np.nan)
+    low = high = np.full(len(names), np.nan)
     if bootstrap.shows_both_outcomes(*daily[:2]):
         low, high = bootstrap.intervals(skills, daily[2:], confidence)
     totals = daily.sum(axis=1)
     (pairs, events), errors = totals[:2], totals[2:]
-    for at, reference in enumerate(REFERENCES):
+    for at, reference in enumerate(names):
         yield {
             "reference": reference,
             "pairs": int(pairs),

@@ -26,7 +26,7 @@ def test_a_real_change_is_found_with_its_direction():
     assert rate_change(active, quiet, 0.99) == 1
     assert rate_change(quiet, active, 0.99) == -1
     assert rate_change(quiet * 0, quiet * 0, 0.99) == 0
-    assert rate_change(active[:29], quiet, 0.99) is None
+    assert rate_change(active[:26], quiet, 0.99) is None
 
 
 def test_estimates_differ_only_where_their_intervals_do_not_meet():

@@ -7,7 +7,7 @@ import pytest
 from monitor.records.days import Days
 from monitor.records.errors import InputError
 from monitor.verification.scores.proper import ranked_rule
-from monitor.verification.scores.skill import skill
+from monitor.verification.scores.skill import league, skill
 from tests.verification.samples import flares, series, solar
 
 SCORED = np.r_[31:500]  # a day-1 forecast first has 30 known days behind it on day 31
@@ -82,13 +82,62 @@ def test_a_lull_proves_no_skill():
     assert (row["skill"], row["skill_low"]) == (1, None)
 
 
+def test_one_run_of_flare_days_gives_no_interval_and_february_can_have_one():
+    def interval(february):
+        outcomes = np.r_[np.arange(397) % 4 == 0, np.isin(np.arange(28), february)].astype(int)
+        found = skill(series(0.1 + 0.3 * outcomes, outcomes), 0.95, Days(date(2021, 2, 1)))
+        assert found["pairs"][0] == 28
+        return found["skill_low"][0]
+
+    assert interval(range(3, 11)) is None
+    assert interval([3, 4, 12, 13, 20]) > 0
+    assert interval([*range(15), 20]) > 0  # no one region stays in view for so long
+
+
+def with_history(pairs, chance):
+    ticks = pl.Series(np.rint(chance * 1e6), nan_to_null=True).cast(pl.Int64)
+    return pairs.with_columns(flare_history=ticks)
+
+
+def test_flare_history_is_scored_on_the_days_that_it_has(record):
+    p, outcomes, _ = record
+    chance = np.r_[[np.nan] * 10, [0.3] * 490]
+    pairs = with_history(series(p, outcomes), chance)
+    row = skill(pairs, 0.95).filter(reference="flare-history").row(0, named=True)
+    model, reference = (((each - outcomes)[10:] ** 2).mean() for each in (p, chance))
+    assert (row["pairs"], row["skill"]) == (490, pytest.approx(1 - model / reference))
+    assert row["skill_low"] < row["skill"] < row["skill_high"]
+    assert "flare-history" not in skill(pairs, 0.95, Days(last=date(2020, 1, 10)))["reference"]
+
+
+def test_the_league_joins_the_events_and_windows_of_a_class(record):
+    p, outcomes, larger = record
+    entries = [
+        series(p**0.5, outcomes, model="high", event="M"),
+        series(p, outcomes, model="noon", event="M1+/12h", opens=720),
+        series(p / 2 + outcomes / 2, outcomes, model="consensus"),
+        series(outcomes[:9] * 1.0, outcomes[:9], model="lucky"),
+        series(p / 4, larger, model="high", event="X1+"),
+    ]
+    pairs = pl.concat(entries)
+    table = league(skill(with_history(pairs, np.full(len(pairs), 0.2)), 0.95), ["consensus"])
+    assert table.select("class", "model", "rank").rows() == [
+        ("M1+", "consensus", None),
+        ("M1+", "noon", 1),
+        ("M1+", "high", 2),
+        ("M1+", "lucky", 3),
+        ("X1+", "high", 1),
+    ]
+    assert league(skill(pairs, 0.95)).is_empty()
+
+
 def test_a_new_series_has_a_row_and_no_figure():
     assert skill(series([0.1], [0]), 0.95).select("pairs", "skill").rows() == [(0, None)] * 2
     assert skill(series([0.1], [0]), 0.95, rolling=365).is_empty()
 
 
 def test_a_rolling_period_is_at_least_a_month():
-    with pytest.raises(InputError, match="30 to 36,525 days; got 0"):
+    with pytest.raises(InputError, match="27 to 36,525 days; got 0"):
         skill(series([0.1], [0]), 0.95, rolling=0)
 
 
