@@ -34,7 +34,7 @@ def show_today(
         database.read() as connection,
     ):
         snapshot = take_snapshot(connection, settings.confidence, wanted=wanted)
-        issued = read_issued(connection, snapshot, now.date())
+        issued = read_issued(connection, snapshot, now)
         corrections = read_corrections(connection, issued, {})
     today = Today(issued, corrections, fleet_at(snapshot, settings, now).entries, now)
     if not today.lines:
@@ -47,7 +47,7 @@ def show_today(
         for outlook in days:
             _print_outlook(outlook, today)
     _print_regions(today)
-    console().print(issued.flares.sentence(now))
+    console().print(issued.flares.sentence(now.date()))
 
 
 def _print_outlook(outlook: "Outlook", today: "Today") -> None:

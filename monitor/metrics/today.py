@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from datetime import datetime, time
 
 from prometheus_client import Metric
 
@@ -36,14 +37,14 @@ def today_metrics(today: Today) -> Iterator[Metric]:
             for member in line.forecast.members
         ),
     )
-    listed, now = today.issued.flares, today.now
-    counts = Counter(class_name(flare.flux)[0] for flare in listed.so_far(now))
+    listed, midnight = today.issued.flares, datetime.combine(today.now, time())
+    counts = Counter(class_name(flare.flux)[0] for flare in listed.on(midnight.date()))
     yield gauge(
         "flare_flares_today",
         "The flares of a class listed since midnight UTC. Absent where nothing is known.",
         (
             ({"class": letter}, counts[letter])
             for letter in "CMX"
-            if counts[letter] or listed.listed_until(now, LETTER_FLUX[letter])
+            if counts[letter] or listed.listed_until(midnight, LETTER_FLUX[letter])
         ),
     )

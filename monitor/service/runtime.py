@@ -246,7 +246,7 @@ class Service:
             prepare(self.database, self._scoring if leader else None)
             with self.database.read() as connection:
                 snapshot = take_snapshot(connection, self.settings.confidence, last)
-                issued = read_issued(connection, snapshot, self.clock().date(), self.state.issued)
+                issued = read_issued(connection, snapshot, self.clock(), self.state.issued)
                 statuses = read_statuses(connection)
                 outbox = (*read_outbox(connection), *self.notifier.delivery.unstored())
                 catching_up = leader and self._catching_up.is_under_way(connection, self.clock())

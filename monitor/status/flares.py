@@ -1,6 +1,6 @@
-"""The flares so far today, and how far the lists that give them reach."""
+"""The flares of some days, as they were known at a moment, and how far their lists reach."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple, Self
@@ -8,12 +8,17 @@ from typing import NamedTuple, Self
 from sqlalchemy import Connection
 
 from monitor.engine.derivation import stored_scoring
+from monitor.pairing.flare_history import NOTICE
+from monitor.records.days import Days
 from monitor.records.events import LETTER_FLUX, NO_REGION, class_name
-from monitor.store.today import read_coverage_since, read_flares_since
+from monitor.store.today import read_counts, read_coverage, read_flares
 
 # Two lists may give one flare slightly different times and sizes.
 _SAME_TIME, _SAME_SIZE = timedelta(minutes=15), 1.5
 _NAMED = 5  # flares in a sentence
+_DAY = timedelta(1)
+ROTATION_DAYS = 27
+_LEAST = LETTER_FLUX["C"]
 
 
 class ListedFlare(NamedTuple):
@@ -21,18 +26,27 @@ class ListedFlare(NamedTuple):
     time: datetime  # its start or its peak, as the setting `flare_time` says
     flux: int
     region: int
+    start: datetime
+    listed_at: datetime  # a list holds a flare once it has ended
+
+    @property
+    def size(self) -> str:
+        name = class_name(self.flux)
+        return f"{name}.0" if name[1:].isdigit() else name
+
+    @property
+    def moment_before(self) -> datetime:
+        return self.start - timedelta(minutes=1)
 
     def __str__(self) -> str:
-        name = class_name(self.flux)
-        size = f"{name}.0" if name[1:].isdigit() else name
-        return f"{size} at {self.time:%H:%M}"
+        return f"{self.size} at {self.time:%H:%M}"
 
     def resembles(self, other: "ListedFlare") -> bool:
         small, large = sorted((self.flux, other.flux))
         return abs(self.time - other.time) <= _SAME_TIME and large <= small * _SAME_SIZE
 
 
-class Period(NamedTuple):
+class Listed(NamedTuple):
     """A time in which a source lists the flares from `floor` up to `ceiling`."""
 
     source: str
@@ -45,66 +59,108 @@ class Period(NamedTuple):
     def lists(self, flux: int) -> bool:
         return self.floor <= flux and (self.ceiling is None or flux < self.ceiling)
 
+    def as_known_at(self, moment: datetime) -> Iterator["Listed"]:
+        settled = moment - NOTICE
+        parts = (
+            self._replace(end=min(self.end, settled)),
+            self._replace(
+                start=max(self.start, settled), end=min(self.end, moment), complete=False
+            ),
+        )
+        return (part for part in parts if part.start < part.end)
+
+
+class Counted(NamedTuple):
+    """A day's count of one class, which gives neither times nor sizes."""
+
+    day: date
+    letter: str
+    flares: int
+
 
 @dataclass(frozen=True)
 class FlareList:
-    flares: tuple[ListedFlare, ...] = ()
-    periods: tuple[Period, ...] = ()
+    flares: tuple[ListedFlare, ...] = ()  # of class C or above, largest first
+    periods: tuple[Listed, ...] = ()
+    counts: tuple[Counted, ...] = ()
 
     @classmethod
-    def read(cls, connection: Connection, day: date) -> Self:
-        """Read from `day` on. A source is used only for times that no earlier source covers."""
-        scoring, midnight = stored_scoring(connection), datetime.combine(day, time())
-        periods = [Period(*row) for row in read_coverage_since(connection, midnight)]
+    def read(cls, connection: Connection, days: Days) -> Self:
+        """A source is used only for times that no earlier source covers."""
+        scoring, (first, last) = stored_scoring(connection), days.times
+        periods = [Listed(*row) for row in read_coverage(connection, first, last)]
+        by_peak = scoring.flare_time == "peak"
         listed = [
-            ListedFlare(source, peak if peak and scoring.flare_time == "peak" else start, *rest)
-            for source, start, peak, *rest in read_flares_since(connection, midnight - timedelta(1))
+            ListedFlare(source, (by_peak and peak) or start, *rest, start, end or peak or start)
+            for source, start, peak, end, *rest in read_flares(
+                connection, first - _DAY, last, _LEAST
+            )
         ]
+        counted = read_counts(connection, days)
         flares: list[ListedFlare] = []
-        known: list[Period] = []
+        known: list[Listed] = []
+        counts: dict[tuple[date, str], int] = {}
         for source in scoring.flare_sources:
             own = (flare for flare in listed if flare.source == source)
             flares += [flare for flare in own if _is_news(flare, flares, known)]
             known += [period for period in periods if period.source == source]
-        return cls(tuple(flares), tuple(known))
-
-    def so_far(self, now: datetime, region: int = NO_REGION) -> list[ListedFlare]:
-        """Today's flares of class C or above, largest first."""
-        today = (f for f in self.flares if f.time.date() == now.date() and f.time <= now)
-        wanted = (
-            f for f in today if f.flux >= LETTER_FLUX["C"] and region in (NO_REGION, f.region)
+            for _, day, *numbers in (row for row in counted if row.source == source):
+                given = zip("CMX", numbers, strict=True)
+                counts = {(day, letter): n for letter, n in given if n is not None} | counts
+        return cls(
+            tuple(sorted(flares, key=lambda flare: (-flare.flux, flare.time))),
+            tuple(known),
+            tuple(Counted(*key, number) for key, number in sorted(counts.items())),
         )
-        return sorted(wanted, key=lambda flare: (-flare.flux, flare.time))
 
-    def listed_until(self, now: datetime, floor: int, complete: bool = False) -> datetime | None:
-        """The end of the unbroken time, from midnight on, that some list covers at `floor`."""
-        midnight = reached = datetime.combine(now.date(), time())
+    def as_known_at(self, moment: datetime) -> "FlareList":
+        return FlareList(
+            tuple(flare for flare in self.flares if flare.listed_at <= moment),
+            tuple(part for period in self.periods for part in period.as_known_at(moment)),
+            tuple(count for count in self.counts if count.day < moment.date()),
+        )
+
+    def on(self, day: date, region: int = NO_REGION) -> list[ListedFlare]:
+        return [f for f in self.flares if f.time.date() == day and region in (NO_REGION, f.region)]
+
+    def listed_until(self, start: datetime, floor: int, complete: bool = False) -> datetime | None:
+        """The end of the unbroken time, from `start` on, that some list covers at `floor`."""
+        reached = start
         for period in sorted(self.periods, key=lambda period: period.start):
             if period.start <= reached and period.lists(floor) and period.complete >= complete:
                 reached = max(reached, period.end)
-        return min(reached, now) if reached > midnight else None
+        return reached if reached > start else None
 
-    def sentence(self, now: datetime, region: int = NO_REGION) -> str:
-        """What has happened today. It is empty for a region of which no flare is listed."""
-        floors = sorted({max(period.floor, LETTER_FLUX["C"]) for period in self.periods})
-        floor = next((each for each in floors if self.listed_until(now, each)), LETTER_FLUX["C"])
-        flares, listed = self.so_far(now, region), self.listed_until(now, floor)
-        size = f"{class_name(floor)}+"
-        if flares:
-            more = f" and {len(flares) - _NAMED} more" if len(flares) > _NAMED else ""
-            reach = f"{size} listed up to {listed:%H:%M}" if listed else "the list has gaps"
-            return f"Flares so far today: {', '.join(map(str, flares[:_NAMED]))}{more} ({reach})."
-        if region != NO_REGION:
-            return ""
+    def sentence(self, day: date) -> str:
+        """What has happened on the list's last day."""
+        flares = self.on(day)
+        if not flares:
+            return self.reach(day)
+        more = f" and {len(flares) - _NAMED} more" if len(flares) > _NAMED else ""
+        named = ", ".join(map(str, flares[:_NAMED]))
+        return f"Flares so far today: {named}{more} ({self.reach(day)})."
+
+    def reach(self, day: date) -> str:
+        """How far the day is listed: an aside to its flares, or a sentence if it has none."""
+        midnight = datetime.combine(day, time())
+        floors = sorted({max(period.floor, _LEAST) for period in self.periods})
+        floor = next((each for each in floors if self.listed_until(midnight, each)), _LEAST)
+        listed, size = self.listed_until(midnight, floor), f"{class_name(floor)}+"
+        if self.on(day):
+            return f"{size} listed up to {listed:%H:%M}" if listed else "the list has gaps"
         if not listed:
             return "Today's flares are not known: no list covers the day so far."
-        settled = self.listed_until(now, floor, complete=True)
+        settled = self.listed_until(midnight, floor, complete=True)
         if settled == listed:
             return f"No {size} flare today up to {listed:%H:%M}."
         since = f" after {settled:%H:%M}" if settled else ""
         return f"No {size} flare is listed today up to {listed:%H:%M} (provisional{since})."
 
 
-def _is_news(flare: ListedFlare, earlier: Iterable[ListedFlare], known: Iterable[Period]) -> bool:
+def rotation_to(day: date) -> Days:
+    return Days(day - timedelta(ROTATION_DAYS - 1), day)
+
+
+def _is_news(flare: ListedFlare, earlier: Iterable[ListedFlare], known: Iterable[Listed]) -> bool:
     covered = (p.complete and p.start <= flare.time < p.end and p.lists(flare.flux) for p in known)
     return not any(covered) and not any(map(flare.resembles, earlier))

@@ -4,17 +4,37 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
+import polars as pl
 from sqlalchemy import Connection, Row, literal, select, union_all
 
 from monitor.pairing.pairs import LATE, MISDATED
+from monitor.records.batches import FORECAST_KEY
+from monitor.records.days import Days
 from monitor.store import tables
-from monitor.store.frames import within
-from monitor.store.observations import coverage_table, flares_table
+from monitor.store.forecasts import Spans as ModelSpans
+from monitor.store.frames import read_table, within
+from monitor.store.observations import coverage_table, daily_counts_table, flares_table
 from monitor.store.series import Spans
 
 Rows = Sequence[Row[*tuple[Any, ...]]]
 
 _WINDOW = ("series_id", "date", "opens", "region", "probability", "issued_at")
+
+
+def read_forecasts_known(
+    connection: Connection, spans: ModelSpans, moment: datetime
+) -> pl.DataFrame:
+    """The versions known at the moment, of the forecasts whose windows open in `spans`.
+
+    A forecast that arrived later counts from its issue, if that is believed. But nothing that
+    arrived later replaces a value that was already held.
+    """
+    column = tables.forecasts.c
+    here = within(column.model, column.valid_from, spans), column.known_at <= moment
+    held = pl.col("received_at") <= moment
+    return read_table(connection, tables.forecasts, *here).filter(
+        held | ~(pl.col("hindsight") | held.any().over(FORECAST_KEY))
+    )
 
 
 def read_windows(connection: Connection, spans: Spans) -> Rows:
@@ -45,13 +65,21 @@ def with_issue_times(connection: Connection, ids: Collection[int]) -> set[int]:
     return set(connection.scalars(select(series_id).where(series_id.in_(ids), issued)))
 
 
-def read_flares_since(connection: Connection, start: datetime) -> Rows:
+def read_flares(connection: Connection, first: datetime, last: datetime, least: int) -> Rows:
     column = flares_table.c
-    query = select(*column["source", "start", "peak", "flux", "region"])
-    return connection.execute(query.where(column.start >= start).order_by(column.start)).all()
+    query = select(*column["source", "start", "peak", "end", "flux", "region"])
+    query = query.where(column.start.between(first, last), column.flux >= least)
+    return connection.execute(query.order_by(column.start)).all()
 
 
-def read_coverage_since(connection: Connection, start: datetime) -> Rows:
+def read_coverage(connection: Connection, first: datetime, last: datetime) -> Rows:
     column = coverage_table.c
     query = select(*column["source", "start", "end", "floor", "ceiling", "complete"])
-    return connection.execute(query.where(column.end > start).order_by(column.start)).all()
+    query = query.where(column.end > first, column.start <= last)
+    return connection.execute(query.order_by(column.start)).all()
+
+
+def read_counts(connection: Connection, days: Days) -> Rows:
+    column = daily_counts_table.c
+    query = select(*column["source", "day", "c", "m", "x"]).where(column.day.between(*days))
+    return connection.execute(query).all()

@@ -1,23 +1,34 @@
-"""Reads what the models have issued lately, and the corrections for it. No clock is applied."""
+"""Reads what had been issued by a moment, which is now or in the past, and its corrections."""
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
+from functools import cached_property
 from typing import NamedTuple
 
+import polars as pl
 from sqlalchemy import Connection
 
-from monitor.pairing.pairs import LATE, PENDING
-from monitor.records.days import Days
+from monitor.engine.derivation import stored_rules
+from monitor.engine.records import Records
+from monitor.pairing.pairs import LATE, MISDATED, PENDING, VALID_FROM
+from monitor.records.days import Days, as_utc
+from monitor.records.errors import InputError
 from monitor.records.events import Event
-from monitor.records.series import SeriesKey, consensus_name
+from monitor.records.limits import FIRST_YEAR, MAX_LEAD_DAYS
+from monitor.records.series import SCOPE, SeriesKey, consensus_name
 from monitor.status.corrections import proven_correction
-from monitor.status.flares import FlareList
+from monitor.status.flares import FlareList, rotation_to
 from monitor.status.reading import EMPTY, Snapshot, read_histories
-from monitor.store.today import read_weights, read_windows, with_issue_times
+from monitor.store.forecasts import read_given_pairs
+from monitor.store.series import series_ids
+from monitor.store.today import read_forecasts_known, read_weights, read_windows, with_issue_times
 from monitor.verification.advice.correction import Correction
+
+DAY = timedelta(days=1)
+_FRESH_FOR = timedelta(minutes=1)
 
 
 class Member(NamedTuple):
@@ -33,18 +44,24 @@ class IssuedForecast(NamedTuple):
     probability: float
     issued_at: datetime | None  # a pair that was given whole has none
     late: bool  # it missed its deadline, so it is never scored
-    members: Sequence[Member]  # of a consensus, heaviest first
+    members: Sequence[Member] = ()  # of a consensus, heaviest first
 
 
 @dataclass(frozen=True)
 class Issued:
-    """Every forecast whose window reaches into `day` or lies after it."""
+    """Every forecast known at `moment` whose window reaches into that day or lies after it."""
 
-    day: date | None = None
+    moment: datetime = datetime(FIRST_YEAR, 1, 1)
     snapshot: Snapshot = EMPTY
     forecasts: Mapping[SeriesKey, Sequence[IssuedForecast]] = field(default_factory=dict)
     issuing: frozenset[SeriesKey] = frozenset()  # the series that send forecasts, rather than pairs
-    flares: FlareList = field(default_factory=FlareList)
+    with_hindsight: FlareList = field(default_factory=FlareList)  # to the end of the next day
+    past: bool = False
+
+    @cached_property
+    def flares(self) -> FlareList:
+        """Those of the last solar rotation, as they were known."""
+        return self.with_hindsight.as_known_at(self.moment)
 
 
 class Corrected(NamedTuple):
@@ -58,44 +75,99 @@ Corrections = Mapping[SeriesKey, Corrected]
 NOTHING_ISSUED = Issued()
 
 
-def read_issued(
-    connection: Connection, snapshot: Snapshot, day: date, last: Issued = NOTHING_ISSUED
-) -> Issued:
-    """The forecasts are read again only if the snapshot or the day has changed since `last`."""
-    flares = FlareList.read(connection, day)
-    if last.snapshot is snapshot and last.day == day:
-        return replace(last, flares=flares)
-    keys = {series.id: key for key, series in snapshot.revisions.items()}
-    hours = {event: Event.parse(event).hours for event in {key.event for key in keys.values()}}
-    reach = {event: Days(day - timedelta(math.ceil(each / 24))) for event, each in hours.items()}
-    spans = {each: reach[key.event] for each, key in keys.items()}
+def past_moment(text: str, now: datetime) -> datetime:
+    """A time as a user writes it.
 
+    >>> str(past_moment("2017-09-06T13:52+02:00", datetime(2020, 1, 1)))
+    '2017-09-06 11:52:00'
+    """
+    try:
+        moment = as_utc(datetime.fromisoformat(text.strip()))
+    except (ValueError, OverflowError):
+        raise InputError(f"a time is written 2017-09-06T11:50, in UTC; got {text!r}") from None
+    if moment > now:
+        raise InputError(f"{text} is in the future: it is now {now:%Y-%m-%dT%H:%M} UTC")
+    if moment.year < FIRST_YEAR:
+        raise InputError(f"a time is in the year {FIRST_YEAR} or later; got {text!r}")
+    return moment
+
+
+def read_issued(
+    connection: Connection,
+    snapshot: Snapshot,
+    moment: datetime,
+    last: Issued = NOTHING_ISSUED,
+    *,
+    past: bool = False,
+) -> Issued:
+    """Returns `last` if that is of the same minute, snapshot and flares.
+
+    The snapshot of a `past` moment comes from `snapshot_at`.
+    """
+    day = moment.date()
+    flares = FlareList.read(connection, Days(rotation_to(day).first, day + DAY))
+    fresh = last.moment <= moment < last.moment.replace(second=0, microsecond=0) + _FRESH_FOR
+    if fresh and last.snapshot is snapshot and last.with_hindsight == flares:
+        return last
+    ids = series_ids(connection)
+    forecasts = defaultdict(list)
+    for key, forecast in _read_forecasts(connection, snapshot, moment):
+        forecasts[key].append(forecast)
+
+    keys = {each: key for key, each in ids.items()}
     name, members = consensus_name(snapshot.models), defaultdict(list)
-    blended = {each: days for each, days in spans.items() if keys[each].model == name}
+    blended = {each: Days(day - DAY) for each, key in keys.items() if key.model == name}
     for each, opening, model, probability, weight in read_weights(connection, blended):
         members[each, opening].append(Member(model, probability, weight))
     for own in members.values():
         own.sort(key=lambda member: (-member.weight, member.model))
-
-    forecasts = defaultdict(list)
-    for each, opening, opens, region, *issue in read_windows(connection, spans):
+    for each, opening, opens, region, *issue in read_windows(connection, blended):
         start = datetime.combine(opening, time(*divmod(opens, 60)))
-        end = start + timedelta(hours=hours[keys[each].event])
-        forecasts[keys[each]].append(
-            IssuedForecast._make((region, start, end, *issue, members.get((each, opening), ())))
-        )
+        end = start + timedelta(hours=Event.parse(keys[each].event).hours)
+        if (issue[1] or start) <= moment:
+            forecasts[keys[each]].append(
+                IssuedForecast._make((region, start, end, *issue, members.get((each, opening), ())))
+            )
+
     issuing = {v.key for v in snapshot.series if v.unscored[PENDING] or v.unscored[LATE]}
-    others = [each for each, key in keys.items() if key not in issuing]
-    issuing |= {keys[each] for each in with_issue_times(connection, others)}
-    return Issued(day, snapshot, dict(forecasts), frozenset(issuing), flares)
+    others = {ids[v.key]: v.key for v in snapshot.series if v.key in ids and v.key not in issuing}
+    issuing |= {others[each] for each in with_issue_times(connection, others)}
+    return Issued(moment, snapshot, dict(forecasts), frozenset(issuing), flares, past)
+
+
+def _read_forecasts(
+    connection: Connection, snapshot: Snapshot, moment: datetime
+) -> Iterator[tuple[SeriesKey, IssuedForecast]]:
+    """From the records, since a stored window keeps only the last word on it."""
+    day, spans = moment.date(), dict[str, Days]()
+    hours = {event: Event.parse(event).hours for event in {v.key.event for v in snapshot.series}}
+    for key in sorted((view.key for view in snapshot.series), key=lambda key: hours[key.event]):
+        first = day - math.ceil(hours[key.event] / 24) * DAY
+        spans[key.model] = Days(first, day + MAX_LEAD_DAYS * DAY)
+    # A pair that was given whole is taken to have been issued as it opened, less its lead.
+    given = read_given_pairs(connection, spans)
+    given = given.filter(VALID_FROM - (pl.col("lead") - 1) * DAY <= moment)
+    records = Records(given, read_forecasts_known(connection, spans, moment))
+    reason = pl.col("reason")
+    windows = records.windows(stored_rules(connection)).filter(
+        reason.ne_missing(MISDATED), pl.col("event").is_in(list(hours))
+    )
+    rows = windows.select(
+        *("model", "event", "lead", SCOPE.alias("scope"), "region", VALID_FROM.alias("opens")),
+        *("probability", "issued_at", reason.eq_missing(LATE)),
+    )
+    for model, event, lead, scope, region, opens, *issue in rows.sort(pl.all()).rows():
+        closes = opens + timedelta(hours=hours[event])
+        yield SeriesKey(model, event, lead, scope), IssuedForecast(region, opens, closes, *issue)
 
 
 def corrections_due(issued: Issued, known: Corrections) -> dict[SeriesKey, tuple[int, date]]:
     """The series on alert that have a forecast, and whose correction is missing or outdated."""
+    revisions = {key: series.revision for key, series in issued.snapshot.revisions.items()}
     wanted = {
-        view.key: (issued.snapshot.revisions[view.key].revision, issued.day)
+        view.key: (revisions.get(view.key, 0), issued.moment.date())
         for view in issued.snapshot.series
-        if issued.day and view.unreliable and view.key in issued.forecasts
+        if view.unreliable and view.key in issued.forecasts
     }
     return {key: due for key, due in wanted.items() if key not in known or known[key].as_of != due}
 
@@ -103,7 +175,9 @@ def corrections_due(issued: Issued, known: Corrections) -> dict[SeriesKey, tuple
 def read_corrections(connection: Connection, issued: Issued, known: Corrections) -> Corrections:
     """Each one that is due takes its series' whole history."""
     due = corrections_due(issued, known)
-    return {key: each for key, each in known.items() if key in issued.forecasts} | {
-        history.key: Corrected(due[history.key], proven_correction(history, due[history.key][1]))
-        for history in read_histories(connection, due.__contains__)
-    }
+    found = {key: each for key, each in known.items() if key in issued.forecasts}
+    for history in read_histories(connection, due.__contains__):
+        then = history.at(issued.moment) if issued.past else history
+        correction = then and proven_correction(then, issued.moment.date())
+        found[history.key] = Corrected(due[history.key], correction)
+    return found

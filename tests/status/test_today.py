@@ -29,7 +29,7 @@ from tests.building import (
 def today_at(database, now, read_at=None, **settings):
     snapshot = snapshot_of(database)
     with database.read() as connection:
-        issued = read_issued(connection, snapshot, (read_at or now).date())
+        issued = read_issued(connection, snapshot, read_at or now)
     return Today(issued, {}, fleet_at(snapshot, Settings(**settings), now).entries, now)
 
 
@@ -151,7 +151,7 @@ def test_a_users_own_consensus_is_a_model_like_any_other(sqlite_database):
 
 
 def sentence(database, now):
-    return today_at(database, now).issued.flares.sentence(now)
+    return today_at(database, now).issued.flares.sentence(now.date())
 
 
 def provisional(batch):

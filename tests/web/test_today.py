@@ -120,11 +120,12 @@ def test_the_page_and_the_metrics_show_it_with_no_query(client, sqlite_database)
 def test_a_refresh_finds_a_new_flare_and_reads_forecasts_only_after_a_change(
     client, sqlite_database
 ):
-    store(sqlite_database, listing(at(DAY, 11), at(DAY, 12), flare(DAY, 11.5, "X9.3")))
     with queries(sqlite_database) as made:
         client.service.refresh()
+    assert not [query for query in made if "forecasts" in query or "pairs" in query]
+    store(sqlite_database, listing(at(DAY, 11), at(DAY, 12), flare(DAY, 11.5, "X9.3")))
+    client.service.refresh()
     assert "X9.3 at 11:30" in text_of(client.get("/").text)
-    assert not [query for query in made if "unscored" in query or "pairs" in query]
     store(sqlite_database, forecasts(forecast(DAY, 0.33, model="idle", event="M")))
     client.service.refresh()
     assert "Not issued yet" not in text_of(client.get("/").text)
