@@ -9,7 +9,7 @@ from monitor.engine.contests import derive
 from monitor.engine.derivation import stored_rules
 from monitor.engine.rescoring import windows_of
 from monitor.engine.update import Track
-from monitor.engine.windows import chunks_of_models, pair_records
+from monitor.engine.windows import chunks_of_models, pair_records, read_sun
 from monitor.pairing.contests import Contest, competes
 from monitor.pairing.series_rows import SeriesRows, series_of
 from monitor.records.days import ALL_TIME
@@ -28,8 +28,9 @@ def differences(connection: Connection, track: Track = iter) -> dict[SeriesKey, 
     rules_of, ids = stored_rules(connection), series_ids(connection)
     found, recounted = dict[SeriesKey, str](), set[SeriesKey]()
     everything = dict.fromkeys(read_models(connection), ALL_TIME)
+    sun = read_sun(connection, rules_of(""), ALL_TIME.first)
     for spans in track(chunks_of_models(connection, everything)):
-        windows = pair_records(connection, rules_of, spans)
+        windows = pair_records(connection, rules_of, sun, spans)
         recounted.update(series_of(windows))
         found |= _compare(connection, rules_of, ids, windows)
     starts = {Contest.of(key): ALL_TIME.first for key in ids if competes(key)}

@@ -18,7 +18,7 @@ from monitor.verification.alerts.tuning import TUNING
 
 # Raise this when a release pairs, counts or judges differently: stored databases then rebuild.
 # A change to TUNING rebuilds them by itself.
-VERSION = 3
+VERSION = 4
 
 _log = structlog.get_logger()
 

@@ -12,13 +12,12 @@ from monitor.engine.observations import store_observations
 from monitor.engine.summary import Summary
 from monitor.engine.update import Track, update
 from monitor.engine.versions import store_forecasts, store_pairs
-from monitor.engine.windows import reaching_into
+from monitor.engine.windows import resting_on
 from monitor.records.batches import Batch
 from monitor.records.chunks import in_chunks
 from monitor.records.days import Days
 from monitor.records.limits import refuse_too_many
 from monitor.records.series import SCOPE
-from monitor.store.forecasts import read_models
 
 
 def ingest(
@@ -29,7 +28,7 @@ def ingest(
     for batch in batches:
         summary.skipped.update(batch.skipped)
     observed = store_observations(connection, [observed_until(now, b) for b in batches], summary)
-    changes = [reaching_into(connection, read_models(connection), observed)] if observed else []
+    changes = [resting_on(connection, observed)] if observed else []
     for offered in _in_chunks(_forecasts(batches)):
         changes.append(store_forecasts(connection, offered, rules_of, now, summary))
     for offered in _in_chunks([batch.pairs for batch in batches]):

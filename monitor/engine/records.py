@@ -9,6 +9,7 @@ from typing import Self
 import polars as pl
 
 from monitor.engine.misdated import observed_until
+from monitor.pairing.flare_history import FlareHistory, with_flare_history
 from monitor.pairing.pairs import WINDOWS, forecast_windows, given_first, given_windows
 from monitor.pairing.timeliness import with_timing
 from monitor.records.batches import (
@@ -83,7 +84,7 @@ class Records:
         return replace(self, pairs=pairs, forecasts=forecasts)
 
     def windows(self, rules_of: RulesOf) -> pl.DataFrame:
-        """The WINDOWS of every model."""
+        """The WINDOWS of every model, with their flare history."""
         names = {*self.pairs["model"].unique(), *self.forecasts["model"].unique()}
         parts, seen = [WINDOWS.to_frame()], self.seen or _NOTHING_SEEN
         for rules, models in keys_by_value({name: rules_of(name) for name in names}).items():
@@ -94,7 +95,10 @@ class Records:
                 forecasts = forecasts.filter(leads <= MAX_LEAD_DAYS)
                 windows = given_first(windows, forecast_windows(forecasts, seen, rules))
             parts.append(windows)
-        return pl.concat(parts)
+        return with_flare_history(pl.concat(parts), self.history(rules_of))
+
+    def history(self, rules_of: RulesOf) -> FlareHistory:
+        return FlareHistory.of(self.seen or _NOTHING_SEEN, rules_of(""))
 
 
 def _observations(batches: Sequence[Batch]) -> Observations | None:

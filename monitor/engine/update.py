@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from monitor.engine.contests import update_contests
 from monitor.engine.rescoring import replace_windows
-from monitor.engine.windows import chunks_of_models, pair_records
+from monitor.engine.windows import chunks_of_models, pair_records, read_sun
 from monitor.pairing.series_rows import series_of
 from monitor.records.days import ALL_TIME
 from monitor.records.series import CONSENSUS_NAMES, SeriesKey, consensus_name
@@ -36,8 +36,10 @@ def update(
         drop_series(connection, [ids[key] for key in ids if key.model in CONSENSUS_NAMES])
         touched = {**touched, **dict.fromkeys(taken | (known.keys() & CONSENSUS_NAMES), ALL_TIME)}
         changes |= dict.fromkeys(ids, ALL_TIME.first)
+    first = min((days.first for days in touched.values()), default=ALL_TIME.last)
+    sun = read_sun(connection, rules_of(""), first)
     for spans in track(chunks_of_models(connection, touched)):
-        windows = pair_records(connection, rules_of, spans)
+        windows = pair_records(connection, rules_of, sun, spans)
         ids = series_ids(connection, series_of(windows))
         theirs = {each: spans[key.model] for key, each in ids.items() if key.model in spans}
         changes = replace_windows(connection, rules_of, ids, theirs, windows) | changes

@@ -2,17 +2,18 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Mapping
-from datetime import timedelta
+from collections.abc import Mapping
+from datetime import date, timedelta
 
 import polars as pl
 from sqlalchemy import Connection
 
-from monitor.pairing.flare_history import LOOK_BACK, FlareHistory
+from monitor.pairing.flare_history import LOOK_BACK, Sun, with_flare_history
 from monitor.pairing.pairs import WINDOWS, forecast_windows, given_first, given_windows
 from monitor.records.chunks import in_chunks, keys_by_value
 from monitor.records.days import Days
 from monitor.records.events import MAX_WINDOW_HOURS, Event
+from monitor.records.limits import MAX_LEAD_DAYS
 from monitor.settings.scoring import Rules, RulesOf
 from monitor.store.forecasts import (
     Spans,
@@ -20,20 +21,27 @@ from monitor.store.forecasts import (
     newest_windows,
     read_forecasts,
     read_given_pairs,
+    read_models,
 )
 from monitor.store.observations import read_observations
+from monitor.store.series import series_ids
 
 _LONGEST_WINDOW = timedelta(hours=MAX_WINDOW_HOURS)
 
 
-def reaching_into(connection: Connection, models: Collection[str], days: Days) -> dict[str, Days]:
-    """The days on which each model has a window that may overlap `days`."""
-    spans: dict[str, Days] = {}
+def resting_on(connection: Connection, days: Days) -> dict[str, Days]:
+    """Each model's days whose outcome or flare history may rest on what was observed on `days`."""
+    spans, models = dict[str, Days](), read_models(connection)
+    on_disk = [key for key in series_ids(connection) if key.scope == "disk" and key.model in models]
+    if on_disk:
+        felt_for = LOOK_BACK + timedelta(max(key.lead for key in on_disk))
+        spans |= {key.model: Days(days.first, days.last + felt_for) for key in on_disk}
     reach = Days(days.first - _LONGEST_WINDOW, days.last)
     for model, event, newest in newest_windows(connection, models, reach):
         first = days.first - timedelta(math.ceil(Event.parse(event).hours / 24))
         if newest.date() >= first:
-            spans[model] = Days(min(first, spans.get(model, days).first), days.last)
+            known = spans.get(model, days)
+            spans[model] = Days(min(first, known.first), known.last)
     return spans
 
 
@@ -44,25 +52,20 @@ def chunks_of_models(connection: Connection, spans: Spans) -> list[Mapping[str, 
     return [{model: spans[model] for model in models} for models in in_chunks(records)]
 
 
-def read_flare_history(connection: Connection, rules: Rules, days: Days) -> FlareHistory:
-    """Enough for the forecasts that are made on `days`: a day-3 forecast is made two days early."""
-    seen = read_observations(connection, Days(days.first - LOOK_BACK, days.last))
-    return FlareHistory.of(seen, rules)
+def read_sun(connection: Connection, rules: Rules, first: date) -> Sun:
+    """Enough for the windows of any stored lead that open from `first` on."""
+    before = LOOK_BACK + timedelta(MAX_LEAD_DAYS)
+    return Sun.of(read_observations(connection, Days(first - before)), rules)
 
 
-def pair_records(connection: Connection, rules_of: RulesOf, spans: Spans) -> pl.DataFrame:
-    """The WINDOWS that open in `spans`, from the stored records alone."""
+def pair_records(connection: Connection, rules_of: RulesOf, sun: Sun, spans: Spans) -> pl.DataFrame:
+    """The WINDOWS that open in `spans` with their flare history, from the stored records alone."""
     versions, given = read_forecasts(connection, spans), read_given_pairs(connection, spans)
-    seen = None
-    if len(versions):
-        opening = Days.of(versions["valid_from"])
-        reach = Days(opening.first - timedelta(1), opening.last + _LONGEST_WINDOW)
-        seen = read_observations(connection, reach)
     parts = [WINDOWS.to_frame()]
     for rules, models in keys_by_value({model: rules_of(model) for model in spans}).items():
         theirs = pl.col("model").is_in(models)
         windows = given_windows(given.filter(theirs), rules)
-        if seen and len(forecasts := versions.filter(theirs)):
-            windows = given_first(windows, forecast_windows(forecasts, seen, rules))
+        if len(forecasts := versions.filter(theirs)):
+            windows = given_first(windows, forecast_windows(forecasts, sun.seen, rules))
         parts.append(windows)
-    return pl.concat(parts)
+    return with_flare_history(pl.concat(parts), sun.history)

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from monitor.engine.derivation import stored_rules
 from monitor.engine.update import update
-from monitor.engine.windows import reaching_into
+from monitor.engine.windows import resting_on
 from monitor.records.batches import TABLE_SOURCE
 from monitor.records.days import Days
 from monitor.records.errors import InputError
@@ -18,7 +18,7 @@ def withdraw_flares(connection: Connection, days: Days) -> int:
     """Imported tables no longer cover `days`, so other sources decide. Returns the flares gone."""
     start, end = (datetime.combine(day, time()) for day in (days.first, days.last + timedelta(1)))
     change = delete_listed(connection, TABLE_SOURCE, start, end)
-    touched = reaching_into(connection, read_models(connection), Days(days.first, end.date()))
+    touched = resting_on(connection, Days(days.first, end.date()))
     update(connection, stored_rules(connection), touched)
     return change.counts["withdrawn"]
 

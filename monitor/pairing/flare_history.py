@@ -207,11 +207,13 @@ class FlareHistory:
     @classmethod
     def of(cls, seen: Observations, rules: Rules, until: datetime = datetime.max) -> Self:
         """`seen` reaches LOOK_BACK before the forecasts wanted. Nothing after `until` is used."""
+        if seen.coverage.is_empty() and seen.daily_counts.is_empty():
+            return cls({})
         end = int(_seconds(until))
         return cls({floor: Activity.of(seen, rules, floor, end) for floor in FITS})
 
     def __bool__(self) -> bool:
-        return bool(len(self.activities[_M].midnights))
+        return bool(self.activities and len(self.activities[_M].midnights))
 
     def chance(self, event: Event, starts: Times, lead: int = 1) -> Floats:
         """For windows that open at `starts`. NaN where too little was observed before one.
@@ -230,6 +232,13 @@ class FlareHistory:
         if event.ceiling:
             rate = rate - _TUNED.alone * _from_flux_up(event.ceiling, rates)
         return np.minimum(-np.expm1(-rate), _TUNED.surest)
+
+    def ticks(self, event: Event, starts: Times, lead: int = 1) -> Ints:
+        """The same in ticks, and -1 for none."""
+        if not self:
+            return np.full(len(starts), -1)
+        chances = np.rint(self.chance(event, starts, lead) * TICKS)
+        return np.where(np.isnan(chances), -1, chances).astype(np.int64)
 
     def log_rates(self, starts: Times, lead: int = 1) -> Floats:
         """Six rows: the daily rates of C1+ and then M1+ flares, each at three half-lives."""
@@ -278,6 +287,17 @@ class FlareHistory:
         return midnights, np.pad(terms.cumsum(axis=-1), [(0, 0), (0, 0), (1, 0)])
 
 
+class Sun(NamedTuple):
+    """What was observed, and what it foretells."""
+
+    seen: Observations
+    history: FlareHistory
+
+    @classmethod
+    def of(cls, seen: Observations, rules: Rules) -> Self:
+        return cls(seen, FlareHistory.of(seen, rules))
+
+
 def _notice(lead: int) -> int:
     """Seconds from the cut-off to the window's opening."""
     return NOTICE.seconds + (lead - 1) * _DAY if lead else 0
@@ -295,12 +315,13 @@ def with_flare_history(windows: pl.DataFrame, history: FlareHistory) -> pl.DataF
 
     It is null for a `region`, and where too little was observed.
     """
-    ticks = np.full(len(windows), np.nan)
-    if history:
-        start = pl.col("date").cast(pl.Int64) * _DAY + pl.col("opens") * 60
-        rows = windows.select("event", "lead", "region", start=start).with_row_index()
-        for (event, lead), own in rows.filter(region=NO_REGION).group_by("event", "lead"):
-            starts, each = np.unique(own["start"].to_numpy(), return_inverse=True)
-            chances = history.chance(Event.parse(event), starts.astype("datetime64[s]"), lead)
-            ticks[own["index"].to_numpy()] = np.rint(chances * TICKS)[each]
-    return windows.with_columns(flare_history=pl.Series(ticks, nan_to_null=True).cast(pl.Int64))
+    if not history:
+        return windows.with_columns(flare_history=pl.lit(None, pl.Int64))
+    ticks = np.full(len(windows), -1)
+    start = pl.col("date").cast(pl.Int64) * _DAY + pl.col("opens") * 60
+    rows = windows.select("event", "lead", "region", start=start).with_row_index()
+    for (event, lead), own in rows.filter(region=NO_REGION).group_by("event", "lead"):
+        starts, each = np.unique(own["start"].to_numpy(), return_inverse=True)
+        found = history.ticks(Event.parse(event), starts.astype("datetime64[s]"), lead)
+        ticks[own["index"].to_numpy()] = found[each]
+    return windows.with_columns(flare_history=pl.Series(ticks).replace(-1, None))

@@ -46,7 +46,7 @@ def forecast_windows(versions: pl.DataFrame, seen: Observations, rules: Rules) -
     misdated = versions.filter(ISSUED_IN_THE_FUTURE).unique(FORECAST_KEY, keep="last")
     timely, late = split_by_timing(versions.filter(~ISSUED_IN_THE_FUTURE), rules.grace)
     latest = (
-        _as_scored(timely, rules)
+        as_scored(timely, rules)
         .sort("valid_from", "issued_at", "event_as_issued", "id", descending=[False, *[True] * 3])
         .unique(PAIR_KEY, keep="first", maintain_order=True)
     )
@@ -56,19 +56,19 @@ def forecast_windows(versions: pl.DataFrame, seen: Observations, rules: Rules) -
         chosen = pl.concat([chosen, _whole_disk(chosen)], how="diagonal")
 
     parts = [
-        _left_out(_as_scored(late, rules), LATE),
+        _left_out(as_scored(late, rules), LATE),
         _left_out(latest.filter(overlapping), OVERLAPPING),
     ]
     if len(misdated):
         dated = misdated.with_columns(
             pl.col("lead").fill_null(1), date=pl.col("valid_from").dt.date()
         )
-        parts.append(_left_out(_as_scored(dated, rules), MISDATED))
+        parts.append(_left_out(as_scored(dated, rules), MISDATED))
     for (name,), windows in chosen.group_by("event"):
         found = pl.Series(outcomes(windows, Event.parse(name), seen, rules))
         reasons = {UNCOVERED: PENDING, UNLOCATED: NO_REGION_NAMED}
         reason = found.replace_strict(reasons, default=None, return_dtype=pl.String)
-        parts.append(_exclude(windows.with_columns(outcome=found, reason=reason), rules))
+        parts.append(exclude(windows.with_columns(outcome=found, reason=reason), rules))
     return pl.concat(part.select(*WINDOWS) for part in parts)
 
 
@@ -86,7 +86,7 @@ def given_windows(given: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         windows = windows.with_columns(reason=pl.coalesce("reason", overlapping))
     if rules.full_disk:
         windows = pl.concat([windows, _whole_disk(windows.filter(SCORED))], how="diagonal")
-    return _exclude(windows, rules).select(*WINDOWS)
+    return exclude(windows, rules).select(*WINDOWS)
 
 
 def given_first(given: pl.DataFrame, forecast: pl.DataFrame) -> pl.DataFrame:
@@ -118,7 +118,7 @@ def _whole_disk(windows: pl.DataFrame) -> pl.DataFrame:
     return disk.filter(~overlapped_by(disk, windows))
 
 
-def _as_scored(versions: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+def as_scored(versions: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     names = versions["event"].unique().to_list() if rules.cumulative else []
     renamed = {name: str(replace(Event.parse(name), class_only=False)) for name in names}
     return versions.with_columns(
@@ -130,7 +130,7 @@ def _left_out(windows: pl.DataFrame, reason: str) -> pl.DataFrame:
     return windows.with_columns(outcome=pl.lit(None, pl.Int64), reason=pl.lit(reason))
 
 
-def _exclude(windows: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+def exclude(windows: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     if not rules.exclusions:
         return windows
     opens = pl.col("valid_from")

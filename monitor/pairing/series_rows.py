@@ -12,7 +12,7 @@ from monitor.records.series import SCOPE, SeriesKey
 from monitor.verification.scores.counts import to_ticks
 
 PAIR_ORDER = ("series_id", "date", "opens", "region")
-PAIR_COLUMNS = (*PAIR_ORDER, *VALUE_COLUMNS, "issued_at", "outcome", "tick")
+PAIR_COLUMNS = (*PAIR_ORDER, *VALUE_COLUMNS, "issued_at", "outcome", "tick", "flare_history")
 
 _UNSCORED_VALUES = ("opens", "region", "probability", "issued_at", "reason")
 _KEYS = pl.Schema(
@@ -43,7 +43,9 @@ class SeriesRows(NamedTuple):
 
     @classmethod
     def of(cls, windows: pl.DataFrame, ids: Mapping[SeriesKey, int]) -> Self:
-        """The WINDOWS of the series in `ids`."""
+        """The WINDOWS of the series in `ids`, which may come `with_flare_history`."""
+        if "flare_history" not in windows:
+            windows = windows.with_columns(flare_history=pl.lit(None, pl.Int64))
         keys = pl.DataFrame([(*key, each) for key, each in ids.items()], _KEYS, orient="row")
         rows = windows.with_columns(scope=SCOPE).join(keys, on=SeriesKey._fields)
         pairs = rows.filter(SCORED).sort(PAIR_ORDER)

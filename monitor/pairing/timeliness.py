@@ -34,14 +34,16 @@ def with_timing(versions: pl.DataFrame, grace: timedelta | pl.Expr) -> pl.DataFr
     )
 
 
+def current_versions(versions: pl.DataFrame, grace: timedelta) -> pl.DataFrame:
+    """Those that no correction has replaced, `with_timing`."""
+    # A later version whose issue time is believed is an operator's correction.
+    corrected_at = pl.when(BELIEVED).then("id").otherwise(0).max().over(FORECAST_KEY)
+    return with_timing(versions.filter((pl.col("id") >= corrected_at) | pl.col("hindsight")), grace)
+
+
 def split_by_timing(versions: pl.DataFrame, grace: timedelta) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The timely versions that count, and one row for each late forecast, each with its `lead`."""
-    # A later version whose issue time is believed is an operator's correction. It replaces the
-    # versions before it.
-    corrected_at = pl.when(BELIEVED).then("id").otherwise(0).max().over(FORECAST_KEY)
-    current = with_timing(
-        versions.filter((pl.col("id") >= corrected_at) | pl.col("hindsight")), grace
-    )
+    current = current_versions(versions, grace)
     timely = current.filter("timely").with_columns(lead="known_lead")
     late = (
         current.filter(~pl.col("timely"))

@@ -57,6 +57,8 @@ _TABLE = (
      "Brier skill against the trailing climatology."),
     ("skill_persistence", "Skill over persistence", "+.2f", "flare_skill_persistence",
      "Brier skill against persistence."),
+    ("skill_flare_history", "Skill over flare history", "+.2f", "flare_skill_flare_history",
+     "Brier skill against the forecast from flare history."),
     ("spread", "Stated spread", "%", "flare_spread",
      "The mean spread of the forecasts that state one."),
     ("hedging_cost", "Cost of hedging", ".4f", "flare_hedging_cost",

@@ -10,7 +10,6 @@ import polars as pl
 
 from monitor.engine.records import Records
 from monitor.pairing.contests import contests, grids, issued_forecasts, shifted_days
-from monitor.pairing.flare_history import FlareHistory, with_flare_history
 from monitor.pairing.pairs import LATE, MISDATED, PENDING, VALID_FROM
 from monitor.pairing.series_rows import SeriesRows, Unscored, series_of
 from monitor.records.batches import PAIRS
@@ -212,16 +211,11 @@ def review_records(
         for grid in grids(forecasts, members, rules_of, ALL_TIME.first)
     )
     sizes = dict(pairs["series_id"].value_counts().rows())
-    history = records.seen and FlareHistory.of(records.seen, rules_of(""))
     for chunk in in_chunks({key: sizes.get(ids[key], 0) for key in ids if wanted(key)}):
         keys = {ids[key]: key for key in chunk}
         own = pairs.filter(pl.col("series_id").is_in(list(keys)))
         lags = {each: known_lag(key) for each, key in keys.items()}
         scored = own.hstack(references(own, own, lags))
-        if history:
-            labels = pl.DataFrame([key._asdict() | {"series_id": ids[key]} for key in chunk])
-            labelled = scored.join(labels, on="series_id", maintain_order="left")
-            scored = scored.with_columns(with_flare_history(labelled, history)["flare_history"])
         yield from histories_of(keys, rules_of, scored, unscored, shifts)
 
 

@@ -25,7 +25,7 @@ from monitor.pairing.series_rows import Unscored
 from monitor.records.chunks import keys_by_value
 from monitor.records.days import Days
 from monitor.records.limits import refuse_too_many
-from monitor.records.series import CONSENSUS_NAMES, SeriesKey
+from monitor.records.series import DERIVED_NAMES, SeriesKey
 from monitor.store import tables
 from monitor.store.frames import (
     execute_for_rows,
@@ -42,7 +42,7 @@ from monitor.verification.alerts.verdict import Verdict
 Spans = Mapping[int, Days]  # the days wanted, by the series' id
 
 _DERIVED = (
-    *(tables.pairs, tables.unscored, tables.shifts, tables.weights),
+    *(tables.pairs, tables.unscored, tables.shifts, tables.weights, tables.entries),
     *(tables.histograms, timeline_table),
 )
 # Where each column lies in a packed pair: its unit, and the number of values that it has room for.
@@ -69,7 +69,7 @@ def series_ids(connection: Connection, needed: Collection[SeriesKey] = ()) -> di
     """The id of every series, after adding those `needed` that are new."""
     known = read_series(connection)
     if new := [key for key in needed if key not in known]:
-        refuse_too_many(sum(key.model not in CONSENSUS_NAMES for key in (*known, *new)))
+        refuse_too_many(sum(key.model not in DERIVED_NAMES for key in (*known, *new)))
         connection.execute(tables.series.insert(), [key._asdict() | {"revision": 0} for key in new])
         known = read_series(connection)
     return {key: series.id for key, series in known.items()}

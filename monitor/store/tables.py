@@ -96,6 +96,17 @@ given_pairs = Table(
     Index("ix_given_pairs_model", "model", "date"),
 )
 
+shown = Table(  # the consensus as a running service showed it at its deadline
+    "shown",
+    metadata,
+    Column("date", Date, primary_key=True),
+    Column("event", Text, primary_key=True),
+    Column("lead", Integer, primary_key=True),
+    required("tick", Integer),
+    required("members", Text),
+    required("kept_at", DateTime),
+)
+
 # What is derived from the above, by the settings in `derivation`. All of it can be rebuilt.
 
 derivation = Table(
@@ -128,6 +139,7 @@ pairs = Table(
     Column("issued_at", DateTime),  # a pair that was given whole has none
     required("outcome", Integer),
     required("tick", Integer),
+    Column("flare_history", Integer),
     Column("climatology", Integer),
     Column("persistence", Integer),
     sqlite_with_rowid=False,
@@ -157,6 +169,16 @@ shifts = Table(  # the days on which a series is away from its usual place among
     sqlite_with_rowid=False,
 )
 
+entries = Table(  # what a model gives a consensus, where that is not its forecast for the UTC day
+    "entries",
+    metadata,
+    series_id(),
+    Column("date", Date, primary_key=True),
+    Column("lead", Integer, primary_key=True),  # the consensus's
+    required("tick", Integer),  # -1 where that forecast came too late to take part
+    sqlite_with_rowid=False,
+)
+
 weights = Table(  # the members of a consensus series, on the days that have no outcome yet
     "weights",
     metadata,
@@ -179,6 +201,8 @@ histograms = Table(
     required("referenced_error", BigInteger),
     required("climatology_error", BigInteger),
     required("persistence_error", BigInteger),
+    required("beside_history_error", BigInteger),
+    required("history_error", BigInteger),
     required("spread_pairs", BigInteger),
     required("spread_sum", BigInteger),
     required("hedge_pairs", BigInteger),

@@ -39,6 +39,7 @@ class Figures:
     spherical: float | None
     skill_climatology: float | None  # 1 - Brier / the reference's Brier, on the same pairs
     skill_persistence: float | None
+    skill_flare_history: float | None
     spread: float | None  # the mean, over the forecasts that state one
     hedging_cost: float | None  # the mean of (point value - distribution's mean)²
     blurred: bool  # rounding to a millionth merged values that matter, so _OF_RANK are withheld
@@ -65,6 +66,7 @@ class Figures:
             "spherical": proper.spherical(counts),
             "skill_climatology": 1 - ratio(total["referenced_error"], total["climatology_error"]),
             "skill_persistence": 1 - ratio(total["referenced_error"], total["persistence_error"]),
+            "skill_flare_history": 1 - ratio(total["beside_history_error"], total["history_error"]),
             "spread": ratio(total["spread_sum"], total["spread_pairs"] * TICKS),
             "hedging_cost": ratio(total["hedge_error"], total["hedge_pairs"] * TICKS**2),
         }

@@ -22,9 +22,9 @@ _BLURRED_TICKS = 100  # this near to 0 or 1, rounding to a tick merges very diff
 _WINDOWS = pl.Schema({"series_id": pl.Int64(), "window_days": pl.Int64(), "first": pl.Date()})
 
 
-def _squared_error(forecast: str) -> pl.Expr:
+def _squared_error(forecast: str, beside: str = "climatology") -> pl.Expr:
     miss = pl.col(forecast) - pl.col("outcome") * TICKS
-    return pl.when(pl.col("climatology").is_not_null()).then(miss * miss)
+    return pl.when(pl.col(beside).is_not_null()).then(miss * miss)
 
 
 def _ticks(column: str) -> pl.Expr:
@@ -37,6 +37,8 @@ _TERMS = {
     "referenced_error": _squared_error("tick"),
     "climatology_error": _squared_error("climatology"),
     "persistence_error": _squared_error("persistence"),
+    "beside_history_error": _squared_error("tick", beside="flare_history"),
+    "history_error": _squared_error("flare_history", beside="flare_history"),
     "spread_pairs": pl.col("spread").is_not_null(),
     "spread_sum": _ticks("spread"),
     "hedge_pairs": pl.col("hedge").is_not_null(),
@@ -68,6 +70,8 @@ class Windows(NamedTuple):
 def count_series(pairs: pl.DataFrame, windows: Mapping[int, Windows]) -> pl.DataFrame:
     """Count the scored pairs of each `series_id` into its own windows, and into all time."""
     edges = [(each, *edge) for each, own in windows.items() for edge in own.first_days().items()]
+    if "flare_history" not in pairs:
+        pairs = pairs.with_columns(flare_history=pl.lit(None, pl.Int64))
     terms = pairs.select("series_id", "tick", "date", **_TERMS).join(
         pl.DataFrame(edges, _WINDOWS, orient="row"), on="series_id"
     )
