@@ -52,6 +52,8 @@ class Notifier:
         self._clock = clock
         self.delivery = Delivery(database, settings, clock)
         self._leads, self._ran_at = False, datetime.min
+        self._unled_at: datetime | None = None  # of the last snapshot, once the lead is lost
+        self._is_broken = False  # the last look at the alerts ended in an error nobody foresaw
         self._own_faults, self._alerts = _Waits(), _Waits()
         # Faults of the monitor cannot go through the outbox: the database may be the fault.
         self._told_of_faults: dict[Receiver, frozenset[AlertKey]] = defaultdict(frozenset)
@@ -65,7 +67,10 @@ class Notifier:
 
         Only the leader sends. While the database is away, the service that led last does.
         """
-        self._leads = self._leads if state.database_error else state.leader
+        # A lost connection takes the lead away too, so only a later snapshot shows a new leader.
+        if state.leader or self._unled_at not in (None, state.refreshed_at):
+            self._leads = state.leader
+        self._unled_at = None if state.leader else state.refreshed_at
         if self._clock() - self._ran_at > _ASLEEP:
             self._own_faults = _Waits()  # no cycle could have completed meanwhile
         self._ran_at = self._clock()
@@ -90,9 +95,13 @@ class Notifier:
                     "cannot deliver, and will try again", to="the outbox", cause=str(error)
                 )
             self._cause = str(error)
+        except Exception:
+            self._is_broken = True
+            raise
         else:
-            self._cause = None
-        self.delivery.send_stored(may_go_on)
+            self._cause, self._is_broken = None, False
+        finally:
+            self.delivery.send_stored(may_go_on)
 
     def reach(self, state: ServiceState) -> Reach:
         if not self.delivery.receivers:
@@ -120,6 +129,8 @@ class Notifier:
         if state.write_error or (overdue and not state.backfill):
             explanation = "Nothing new is stored or scored."
             yield Alert(Kind.CYCLE_FAILING, MONITOR, explanation)
+        elif self._is_broken:
+            yield Alert(Kind.CYCLE_FAILING, MONITOR, "No alert on a model or a feed is sent.")
 
     def _report(self, faults: Sequence[Alert], due: set[AlertKey]) -> None:
         for receiver in (each for each in self.delivery.receivers if each.entry.wants("")):
@@ -127,8 +138,7 @@ class Notifier:
             messages = messages_of(news, {MONITOR: None}, self.page_url, self._clock())
             self.delivery.post_unstored(receiver, messages)
             self._told_of_faults[receiver] = news.known
-        if self._leads:
-            self.delivery.send_unstored()
+        self.delivery.send_unstored()  # a former leader still owes the end of what it told
 
     def _queue_news(self, state: ServiceState) -> None:
         now, fleet, grave = self._clock(), self._fleet_of(state), self._grave
@@ -141,8 +151,8 @@ class Notifier:
             return not state.alerts_held or key.model in unheld
 
         alerts = alerts_now(fleet, state.feeds, state.today(fleet.entries, now))
+        due = self._alerts.due(alerts, now)  # or holds that keep recurring would outlast every wait
         alerts = [alert for alert in alerts if is_live(alert.key)]
-        due = self._alerts.due(alerts, now)
         with self._database.read() as connection:
             announced = outbox.read_announced(connection)
         for receiver in self.delivery.receivers:
