@@ -22,7 +22,7 @@ COMMANDS = {
         "notes": ("notes", "List acknowledgements and mendings, or take one back."),
     },
     "Judge a model": {
-        "verify": ("status", "Judge the forecasts in files, and store nothing."),
+        "verify": ("verify", "Judge the forecasts in files, and store nothing."),
         "compare": ("analysis", "Rank models on the days that they share."),
         "skill": ("analysis", "Measure skill against simple reference forecasts."),
         "contingency": ("analysis", "Score forecasts as yes or no."),

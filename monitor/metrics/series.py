@@ -93,6 +93,11 @@ TRUSTED = Described(
 
 FIGURE_METRICS = {key: Described(each.metric, each.meaning) for key, each in FIGURES.items()}
 
+_GAP_METRICS = (
+    ("flare_verdict_gap", "The fitted gap that the verdict tests.", attrgetter("value")),
+    ("flare_verdict_gap_low", "The low end of that gap's interval.", attrgetter("low")),
+    ("flare_verdict_gap_high", "The high end of that gap's interval.", attrgetter("high")),
+)
 _BIN_METRICS = {
     "flare_reliability_pairs": "Scored forecasts in a bin, which is named by its lower edge.",
     "flare_reliability_probability": "The mean probability issued in a bin.",
@@ -117,6 +122,9 @@ def verdict_metrics(views: Sequence[SeriesView]) -> Iterator[Metric]:
 
 def figure_metrics(views: Sequence[SeriesView], confidence: float) -> Iterator[Metric]:
     """These take some milliseconds for each series that has changed."""
+    gaps = [(series_labels(view.key), view.gap) for view in views if view.gap]
+    for name, meaning, value in _GAP_METRICS:
+        yield gauge(name, meaning, ((labels, value(gap)) for labels, gap in gaps))
     yield from _figures(views)
     yield from _reliability(views, confidence)
 

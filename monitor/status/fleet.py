@@ -165,18 +165,18 @@ def _model(
     derived = is_derived(name, snapshot.models)
     chosen = settings.models.get(name, ModelSettings(notify=own))
     patience = settings.stale_after(name)
-    # A retirement has no date, so it counts from the last forecast.
+    # A retirement has no date, so it counts from the last forecast. The database remembers it.
+    stated = settings.rules(name)
     retired = {
         view.key
         for view in views
-        if not view.went_on
-        and (chosen.retired or any(each.selection(view.key) for each in chosen.retired_series))
+        if not view.went_on and (view.rules.is_retired(view.key) or stated.is_retired(view.key))
     }
     in_service = len(retired) < len(views)
     # A model that has only ever been late counts as issued once, so that it too goes stale.
     first_late = min((view.first_late for view in views if view.first_late), default=now)
     issued = min(max((v.last_issued for v in views if v.last_issued), default=first_late), now)
-    silent = now - issued > patience and in_service
+    silent = now - issued > patience and in_service and not derived
     if all(view.key.scope == "region" for view in views):
         # It has nothing to say on a spotless Sun, so it is overdue only once a region is seen.
         silent = silent and regions_seen is not None and regions_seen > (issued + patience).date()
@@ -185,7 +185,7 @@ def _model(
     def status(view: SeriesView) -> Status:
         if view.key in retired:
             return replace(status_of(view, retired=True), derived=derived)
-        stopped = _has_stopped(view, now, patience)
+        stopped = not derived and _has_stopped(view, now, patience)
         last = issued if silent else view.last_issued if stopped else None
         aged = status_of(view, now.date(), patience, last.date() if last else None)
         recent = view.last_day is not None and now.date() - view.last_day < ENDED_AFTER
@@ -196,7 +196,7 @@ def _model(
 
     entries = sorted(map(status, views), key=_rank)
     public = name in snapshot.models and snapshot.models[name].public
-    starved = None if silent or not in_service else _unscored_since(views, now, patience)
+    starved = None if silent or derived or not in_service else _unscored_since(views, now, patience)
     return ModelStatus(
         name, entries, chosen.owner, issued, silent, notifies, derived, public, starved
     )

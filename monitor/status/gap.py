@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from monitor.records.days import Days
-from monitor.records.wording import points
-from monitor.verification.alerts.drifting import BIN_EDGES, fit_line
+from monitor.records.wording import exact_percent, points
+from monitor.verification.alerts.drifting import BIN_EDGES, THRESHOLD_CONFIDENCE, fit_line
 from monitor.verification.alerts.unreliable import shift
 from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores.counts import Counts
@@ -51,6 +51,21 @@ class Gap(NamedTuple):
         factors = np.array([1 / self.tolerance, self.tolerance])
         low, high = shift(np.array(self.base_rate), factors) - self.base_rate
         return float(low), float(high)
+
+    def finding(self, verdict: Verdict) -> str:
+        """A sentence that gives the gap, and says what it means for this verdict."""
+        if verdict.drifting:
+            meaning = "so Kubo's condition fails"
+        elif self.low > 0 or self.high < 0:
+            meaning = "which is off zero, but too little evidence to call it drifting"
+        else:
+            meaning = "which fits Kubo's condition"
+            meaning += ", as an unreliable model's may" if verdict.unreliable else ""
+        return (
+            f"From {self.days.first}, its gap (best threshold less base rate) was "
+            f"{points(self.value)} points ({exact_percent(THRESHOLD_CONFIDENCE)} interval "
+            f"{points(self.low)} to {points(self.high)}), {meaning}."
+        )
 
     def __str__(self) -> str:
         """In percentage points, as in "+12 (+4 to +21)"."""

@@ -10,6 +10,7 @@ import polars as pl
 
 from monitor.engine.records import Records
 from monitor.pairing.contests import contests, grids, issued_forecasts, shifted_days
+from monitor.pairing.flare_history import NOTICE
 from monitor.pairing.pairs import LATE, MISDATED, PENDING, VALID_FROM
 from monitor.pairing.series_rows import SeriesRows, Unscored, series_of
 from monitor.records.batches import PAIRS
@@ -17,7 +18,7 @@ from monitor.records.chunks import in_chunks
 from monitor.records.days import ALL_TIME, Days
 from monitor.records.events import Event
 from monitor.records.notes import Note
-from monitor.records.series import EVERY_SERIES, SeriesKey
+from monitor.records.series import DERIVED_NAMES, EVERY_SERIES, SeriesKey
 from monitor.settings.scoring import Rules, RulesOf, Scoring
 from monitor.status.changes import Change, advised_days, last_change
 from monitor.status.series import HEADLINE_WINDOW, SeriesView, Shift, Window
@@ -99,8 +100,16 @@ class History:
 
     def view_at(self, moment: datetime, confidence: float) -> SeriesView | None:
         """From what was known at the moment. None if the series had not begun."""
+        then = self.at(moment)
+        return then and self._with_issues(then.view(confidence), moment)
+
+    def at(self, moment: datetime) -> "History | None":
+        """The record as it stood at the moment. None if the series had not begun."""
         closes = VALID_FROM + timedelta(hours=Event.parse(self.key.event).hours)
-        issued, closed = pl.coalesce("issued_at", closes) <= moment, closes <= moment
+        # A pair that came whole has its outcome. Any other waits for the list of flares to settle.
+        paired = pl.col("issued_at").is_not_null() | (self.key.model in DERIVED_NAMES)
+        closed = pl.when(paired).then(closes + NOTICE).otherwise(closes) <= moment
+        issued = pl.coalesce("issued_at", closes) <= moment
         waiting = self.pairs.filter(issued, ~closed).with_columns(reason=pl.lit(PENDING))
         unscored = pl.concat([self.unscored.filter(issued), waiting], how="diagonal_relaxed")
         pairs = self.pairs.filter(closed)
@@ -110,7 +119,7 @@ class History:
         unrecorded = _mendings(self.notes) - _mendings(notes)
         mended = tuple(day for day in self._mended_by(moment) if day not in unrecorded)
         forecast = pl.concat([pairs["date"], unscored["date"]])
-        then = History(
+        return History(
             self.key,
             replace(self.rules, mended=mended),
             pairs,
@@ -118,7 +127,6 @@ class History:
             self.shifts.filter(pl.col("date").is_in(forecast.implode())),
             notes,
         )
-        return self._with_issues(then.view(confidence), moment)
 
     def _mended_by(self, moment: datetime) -> tuple[date, ...]:
         """A mending may be recorded on the day before it counts."""

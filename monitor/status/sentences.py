@@ -29,7 +29,7 @@ MEANINGS = {standing: standing.answer.meaning for standing in Standing}
 
 _HEADLINES = {
     Standing.STUCK: "is stuck as of {date}: its forecast has stopped changing",
-    Standing.UNTESTED: "is untested as of {date}: it has no alert, but has not earned trust",
+    Standing.UNTESTED: "has no alert as of {date}, but is not proven",
     Standing.NO_SKILL: (
         "has no alert as of {date}, but has not shown more skill than a climatology"
     ),
@@ -45,7 +45,7 @@ def explain(key: SeriesKey, verdict: Verdict, since: date | None, tolerance: flo
     standing = standing_of(verdict)
     if standing == Standing.TOO_LITTLE_DATA:
         return (
-            f"{key} has too little data to judge as of {verdict.date}: a verdict takes {MIN_DAYS} "
+            f"{key} has too few days to judge as of {verdict.date}: a verdict takes {MIN_DAYS} "
             f"scored days within a year, with no silence of over {MAX_SILENCE} days among them."
         )
     sentences = [f"{key} {_HEADLINES[standing].format(date=verdict.date)}.", _recent(key, verdict)]

@@ -36,7 +36,7 @@ from monitor.status.standing import (
 from monitor.verification.advice.yes_no import peak_threshold
 from monitor.verification.alerts.days import Daily
 from monitor.verification.alerts.verdict import ALERTS, Verdict
-from monitor.verification.scores.counts import Counts
+from monitor.verification.scores.counts import TICKS, Counts
 from monitor.verification.scores.figures import Figures
 from monitor.verification.scores.histograms import ALL_DAYS, Histogram, window_name
 
@@ -194,11 +194,21 @@ class SeriesView:
     def gap(self) -> Gap | None:
         """The gap to show beside the verdict. None where too few flares or no skill place it."""
         tolerance = self.rules.policy.tolerance
-        if not (self.verdict and self.advised):
+        if not (self.verdict and self.advised) or (self.says_yes_or_no and not self.drifting):
             return None
         if self.verdict.unreliable:
             return Gap.of_alert(self.verdict, tolerance)
         return Gap.of(self.advised.counts, self.advised.days, self.inflation, tolerance)
+
+    @property
+    def gap_finding(self) -> str:
+        """Empty where there is no gap."""
+        return self.gap.finding(self.verdict) if self.gap and self.verdict else ""
+
+    @property
+    def says_yes_or_no(self) -> bool:
+        """Every threshold is then the same. One window cannot tell: any model may say 0% awhile."""
+        return self.windows[window_name(ALL_DAYS)].counts.ticks.tolist() == [0, TICKS]
 
     @property
     def inflation(self) -> float:

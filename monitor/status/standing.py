@@ -119,8 +119,9 @@ def is_stuck(verdict: Verdict | None) -> bool:
 def why_untested(verdict: Verdict) -> str:
     """Why a gross fault is not ruled out. Too few flares is the usual cause, but not the only."""
     flares, quiet = verdict.bias_observed, verdict.bias_pairs - verdict.bias_observed
-    if min(flares, quiet) >= _PLENTY and (way := lean(verdict.bias_low, verdict.bias_high)):
-        return f"leans {way}"
+    if min(flares, quiet) >= _PLENTY:
+        way = lean(verdict.bias_low, verdict.bias_high)
+        return f"leans {way}" if way else Standing.TOO_LITTLE_DATA.reason
     return Standing.UNTESTED.reason if flares <= quiet else "too few quiet days"
 
 

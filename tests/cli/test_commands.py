@@ -58,9 +58,9 @@ def test_import_pairs_forecasts_with_flares_and_says_what_it_did(database_url, w
         ("2024-03-01", 0.1, 0),
         ("2024-03-02", 0.7, 1),
     ]
-    table = cli("status", *db).stdout
-    assert "too little data" in table
-    assert "own M1+ (day 1): 1 pending, 1 late" in table
+    table = cli("status", "--model", "own", *db).stdout
+    assert "too few days" in table
+    assert "Not scored: 1 pending, 1 late." in table
 
 
 def test_a_bad_row_refuses_the_whole_import(sqlite_url, write):
@@ -84,9 +84,9 @@ def test_status_of_a_period_is_the_status_of_its_pairs(sqlite_database, sqlite_u
 def test_status_puts_the_worst_first_and_keeps_names_as_text(sqlite_database, sqlite_url):
     broken = simulated_pairs(0, 600, faulty=slice(400, 600), model="z [/red] :sun:")
     store(sqlite_database, given(simulated_pairs(1, 600, model="a")), given(broken))
-    table = cli("status", "--db", sqlite_url).stdout
-    assert "z [/red] :sun: M1+" in table.splitlines()[2]
-    assert status(sqlite_url)[0]["explanation"] in table
+    assert cli("status", "--db", sqlite_url).stdout.splitlines()[4].startswith("z [/red] :sun: ")
+    detail = cli("status", "--db", sqlite_url, "--window", "all").stdout
+    assert status(sqlite_url)[0]["explanation"] in " ".join(detail.split())
 
 
 def test_undefined_figures_are_null(write):

@@ -69,7 +69,7 @@ def verdict_with(**changes):
         ),
         (
             {"unreliable": False, "enough_data": False},
-            "swpc M1+ (day 1) has too little data to judge as of 2024-05-01: a verdict takes 30 "
+            "swpc M1+ (day 1) has too few days to judge as of 2024-05-01: a verdict takes 30 "
             "scored days within a year, with no silence of over 90 days among them.",
         ),
     ],

@@ -5,6 +5,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from monitor.engine.derivation import prepare
+from monitor.settings.scoring import Scoring
 from tests.building import (
     at,
     forecast,
@@ -94,7 +96,7 @@ def test_a_stray_forecast_of_another_lead_is_not_missed(sqlite_database):
 
 def test_the_terminal_does_not_call_an_old_verdict_ok(sqlite_database, sqlite_url):
     store(sqlite_database, given(simulated_pairs(0, 900)))
-    assert cli("status", "--db", sqlite_url).stdout.splitlines()[2].split()[0] == "ended"
+    assert cli("status", "--db", sqlite_url).stdout.splitlines()[2].split()[-1] == "Ended"
     for period, standing in (((), "ended"), (("--to", "2022-01-01"), "ok")):
         row = json.loads(cli("status", "--format", "json", *period, "--db", sqlite_url).stdout)[0]
         assert (row["state"], row["standing"], row["trusted"]) == ("ok", standing, standing == "ok")
@@ -105,3 +107,11 @@ def test_a_weekly_series_beside_a_daily_one_is_not_missed_between_its_issues(sql
     daily = (forecast(day) for day in range(-30, 60))
     store(sqlite_database, forecasts(*weekly, *daily), listing(at(-400), at(0)))
     assert [models_at(sqlite_database, at(day))["m"].stale for day in (6, 50)] == [False, True]
+
+
+def test_the_database_remembers_a_retirement_without_the_settings(sqlite_database):
+    store(sqlite_database, given(simulated_pairs(0, 100, first=at(-100).date())))
+    prepare(sqlite_database, Scoring(models={"m": {"retired": True}}))
+    assert [each.label for each in models_at(sqlite_database, at(0))["m"].entries] == [
+        "ended (retired)"
+    ]

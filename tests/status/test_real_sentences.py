@@ -22,8 +22,8 @@ HEADLINES = {
     "unreliable": "has been unreliable since",
     "shifted": "has been shifted since",
     "stuck": "is stuck",
-    "too little data": "too little data",
-    "untested": "is untested",
+    "too little data": "too few days",
+    "untested": "but is not proven",
     "no skill shown": "has not shown more skill",
     "ok": "and has shown skill",
 }
