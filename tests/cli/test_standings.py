@@ -74,10 +74,6 @@ def test_a_glance_has_a_line_for_each_model_and_a_sentence_for_each_fault(faulty
     lines = [" ".join(line.split()) for line in text.splitlines()]
     assert lines[0] == "3 of 4 forecasts can be trusted."
     assert lines[2] == "Model Scored to Do not use Trusted"
-        "3 of 4 forecasts can be trusted.",
-        "",
-        "Model Scored to Do not use Trusted",
-    ]
     assert lines[4:9] == [
         f"m {sound.as_of} M1+ (day 1) M1+ (days 2-3)",
         f"b {sound.as_of} M1+",
