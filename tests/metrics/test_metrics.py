@@ -19,6 +19,7 @@ from sqlalchemy import event
 from monitor.metrics import endpoint, metrics_router
 from monitor.service.runtime import Service
 from monitor.settings import Settings
+from monitor.status.figures import FIGURES
 from monitor.store.feeds import FeedStatus
 from tests.building import forecast, forecasts, given, pairs_frame, store
 from tests.operations.servers import AWKWARD_NAME, GOLDEN, ROOT
@@ -192,8 +193,10 @@ def test_the_last_snapshot_is_served_as_old_while_the_database_is_away(client, s
 def test_the_docs_list_every_metric_and_the_most_samples_of_a_series(client, service):
     page = (ROOT / "docs/metrics.md").read_text()
     served = {sample.name for sample in samples(client) if sample.name.startswith("flare_")}
-    of_today = {"flare_forecast_corrected", "flare_consensus_weight", "flare_flares_today"}
-    assert set(re.findall(r"`(flare_\w+)`", page)) == served | of_today | {"flare_shift_factor"}
+    source = "".join(file.read_text() for file in (ROOT / "monitor/metrics").glob("*.py"))
+    written = {*re.findall(r'"(flare_\w+?)(?<!_failures)"', source)}
+    figures = {each.metric for each in FIGURES.values()}
+    assert set(re.findall(r"`(flare_\w+)`", page)) == served | written | figures
 
     rng = np.random.default_rng(0)
     issued = rng.random(900).round(2)
