@@ -1,6 +1,6 @@
 """The metrics that depend on the data alone, and so change only with the snapshot."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -9,8 +9,7 @@ from prometheus_client import Metric
 from monitor.metrics.families import Labels, gauge, seconds, series_labels
 from monitor.status.figures import FIGURES
 from monitor.status.series import HEADLINE_WINDOW, SeriesView
-from monitor.status.standing import Standing, state_of
-from monitor.verification.alerts.verdict import Verdict
+from monitor.status.standing import Standing
 from monitor.verification.scores.chance import consistency_bars
 from monitor.verification.scores.figures import defined
 from monitor.verification.scores.kernel import reliability_table
@@ -23,68 +22,38 @@ STATE_CODES = {
 }
 
 
-class VerdictMetric(NamedTuple):
-    name: str
-    meaning: str
-    value: Callable[[Verdict], float | None]
-    unscored: float | None = None  # its value for a series with no scored day
-
-
 class Described(NamedTuple):
     name: str
     meaning: str
 
 
-VERDICT_METRICS = (
-    VerdictMetric(
-        "flare_state",
-        "0 ok, 1 too little data, 2 unreliable, 3 drifting.",
-        lambda verdict: STATE_CODES[state_of(verdict)],
-        STATE_CODES[Standing.TOO_LITTLE_DATA],
+STATE = Described("flare_state", "0 ok, 1 too little data, 2 unreliable, 3 drifting.")
+# By the field of a Verdict.
+VERDICT_METRICS = {
+    "unreliable": Described(
+        "flare_unreliable", "1 while the probabilities disagree with how often flares followed."
     ),
-    VerdictMetric(
-        "flare_unreliable",
-        "1 while the probabilities disagree with how often flares followed.",
-        attrgetter("unreliable"),
-        0,
+    "drifting": Described(
+        "flare_drifting", "1 while it is unreliable and its best threshold has left the base rate."
     ),
-    VerdictMetric(
-        "flare_drifting",
-        "1 while it is unreliable and its best threshold has left the base rate.",
-        attrgetter("drifting"),
-        0,
+    "enough_data": Described(
+        "flare_enough_data", "1 once there are enough scored days for a verdict."
     ),
-    VerdictMetric(
-        "flare_enough_data",
-        "1 once there are enough scored days for a verdict.",
-        attrgetter("enough_data"),
-        0,
+    "evidence": Described("flare_evidence", "Evidence of unreliability; 1 is the firing level."),
+    "drift_evidence": Described(
+        "flare_drift_evidence", "Evidence of drift; 1 is the firing level."
     ),
-    VerdictMetric(
-        "flare_evidence",
-        "Evidence of unreliability; 1 is the firing level.",
-        attrgetter("evidence"),
-    ),
-    VerdictMetric(
-        "flare_drift_evidence",
-        "Evidence of drift; 1 is the firing level.",
-        attrgetter("drift_evidence"),
-    ),
-    VerdictMetric(
+    "stuck_days": Described(
         "flare_repeated_forecasts",
         "Scored days in a row on one value between 5% and 95%, up to 365.",
-        attrgetter("stuck_days"),
     ),
-    VerdictMetric(
-        "flare_bias",
-        "The factor by which the odds are too high; under 1 is too low.",
-        attrgetter("bias"),
+    "bias": Described(
+        "flare_bias", "The factor by which the odds are too high; under 1 is too low."
     ),
-    VerdictMetric("flare_bias_low", "The low end of the bias's interval.", attrgetter("bias_low")),
-    VerdictMetric(
-        "flare_bias_high", "The high end of the bias's interval.", attrgetter("bias_high")
-    ),
-)
+    "bias_low": Described("flare_bias_low", "The low end of the bias's interval."),
+    "bias_high": Described("flare_bias_high", "The high end of the bias's interval."),
+}
+_UNSCORED = {"unreliable": 0, "drifting": 0, "enough_data": 0}  # the others are then left out
 SHIFTED = Described("flare_shifted", "1 while it is away from its usual place among its peers.")
 TRUSTED = Described(
     "flare_trusted",
@@ -131,9 +100,10 @@ def figure_metrics(views: Sequence[SeriesView], confidence: float) -> Iterator[M
 
 def _verdicts(views: Sequence[SeriesView]) -> Iterator[Metric]:
     labelled = [(series_labels(view.key), view) for view in views]
-    for name, meaning, value, unscored in VERDICT_METRICS:
-        readings = ((labels, value(v.verdict) if v.verdict else unscored) for labels, v in labelled)
-        yield gauge(name, meaning, readings)
+    yield gauge(*STATE, ((labels, STATE_CODES[view.state]) for labels, view in labelled))
+    for field, metric in VERDICT_METRICS.items():
+        unscored = _UNSCORED.get(field)
+        yield gauge(*metric, ((at, getattr(v.verdict, field, unscored)) for at, v in labelled))
     yield gauge(*SHIFTED, ((labels, view.shift is not None) for labels, view in labelled))
     yield gauge(
         "flare_shift_factor",

@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 from functools import cache, cached_property
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from monitor.engine.records import Records
@@ -22,7 +23,7 @@ from monitor.records.series import DERIVED_NAMES, EVERY_SERIES, SeriesKey
 from monitor.settings.scoring import Rules, RulesOf, Scoring
 from monitor.status.changes import Change, advised_days, last_change
 from monitor.status.series import HEADLINE_WINDOW, SeriesView, Shift, Window
-from monitor.status.standing import Standing, standing_of
+from monitor.status.standing import Standing, day_by_day, standing_of
 from monitor.verification.alerts.days import Daily
 from monitor.verification.alerts.timeline import judge
 from monitor.verification.alerts.verdict import CARRIED, VERDICTS, Verdict
@@ -166,13 +167,14 @@ class History:
     def plain_timeline(self, days: Days = ALL_TIME) -> pl.DataFrame:
         """The timeline with the series' key, and without what only its own replay needs."""
         rows = _during(self.timeline, days)
-        shifted = rows["date"].is_in(self.shifts["date"].implode())
-        words = map(standing_of, (Verdict(*row) for row in rows.rows()), shifted)
-        standing = pl.Series([word.value for word in words], dtype=pl.String)
-        rows = rows.with_columns(
-            shifted=shifted, trusted=standing == Standing.OK.value, standing=standing
-        )
-        return self._labelled(rows).select(TIMELINE_COLUMNS)
+        return self._labelled(rows.hstack(self.standings(rows))).select(TIMELINE_COLUMNS)
+
+    def standings(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """`shifted`, `trusted` and `standing`, for some rows of the timeline."""
+        shifted = pl.Series(np.isin(rows["date"].to_numpy(), self.shifts["date"].to_numpy()))
+        standing = day_by_day(standing_of, rows, shifted)
+        trusted = standing == Standing.OK.value
+        return pl.DataFrame({"shifted": shifted, "trusted": trusted, "standing": standing})
 
     def _labelled(self, rows: pl.DataFrame) -> pl.DataFrame:
         labels = {name: pl.lit(value) for name, value in self.key._asdict().items()}

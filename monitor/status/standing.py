@@ -1,8 +1,12 @@
 """How a series is doing: the rule that decides it, and the words for it."""
 
 import math
+from collections.abc import Callable
 from datetime import timedelta
 from enum import StrEnum
+
+import numpy as np
+import polars as pl
 
 from monitor.verification.alerts.trust import rules_out_gross_fault
 from monitor.verification.alerts.verdict import Verdict
@@ -110,6 +114,21 @@ def state_of(verdict: Verdict | None) -> Standing:
     if verdict and verdict.unreliable:
         return Standing.DRIFTING if verdict.drifting else Standing.UNRELIABLE
     return Standing.OK if verdict and verdict.enough_data else Standing.TOO_LITTLE_DATA
+
+
+def day_by_day(
+    rule: Callable[..., Standing], timeline: pl.DataFrame, *more: pl.Series
+) -> pl.Series:
+    """`standing_of` or `state_of` on each day. It is asked only when what it reads has changed."""
+    tested = rules_out_gross_fault(*timeline["bias_low", "bias_high"].to_numpy().T)
+    stuck = timeline["stuck_days"] >= STUCK_DAYS
+    flags = timeline["unreliable", "drifting", "enough_data", "proven", "skilled"]
+    read = np.column_stack([flags.to_numpy(), tested, stuck, *more])
+    changed = np.ones(len(read), dtype=bool)
+    changed[1:] = (read[1:] != read[:-1]).any(axis=1)
+    verdicts = (Verdict(*row) for row in timeline.filter(changed).rows())
+    words = map(rule, verdicts, *(each.filter(changed) for each in more))
+    return pl.Series([word.value for word in words], dtype=pl.String).gather(changed.cumsum() - 1)
 
 
 def is_stuck(verdict: Verdict | None) -> bool:

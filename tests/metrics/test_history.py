@@ -6,9 +6,12 @@ import pytest
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
 from monitor.metrics.history import openmetrics
-from monitor.records.days import ALL_TIME, utc_now
+from monitor.records.days import ALL_TIME, Days, utc_now
 from monitor.settings.scoring import Scoring
+from monitor.status.figures import FIGURES
 from monitor.status.history import review
+from monitor.status.standing import standing_of
+from monitor.verification.alerts.verdict import Verdict
 from tests.building import given, simulated_pairs, store
 from tests.operations.servers import AWKWARD_NAME, CONFIG, endpoint, prometheus, query
 from tests.processes import cli, wait_for
@@ -89,3 +92,26 @@ def test_an_export_that_is_empty_or_cut_short_loads_nothing(program, tmp_path, t
     program("promtool")
     assert subprocess.run([*LOAD, tmp_path], input=text, capture_output=True).returncode != 0
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("scale", [1, 1e-7], ids=["plain", "blurred"])
+def test_each_weeks_figures_are_those_of_its_window_counted_alone(scale):
+    pairs = simulated_pairs(0, 450, slice(300, 450))
+    pairs = pairs.with_columns(pl.col("probability") * scale, spread=0.1, hedge=0.02)
+    metrics, (history,) = exported(pairs, datetime(2022, 1, 1)), review(pairs, Scoring())
+    for sunday in (date(2020, 1, 5), date(2020, 6, 7), date(2021, 3, 7)):
+        window = history.view(0.99, Days(last=sunday)).windows["365d"]
+        for key, figure in FIGURES.items():
+            value = metrics[figure.metric].get(midnight(sunday + timedelta(1)))
+            assert value == pytest.approx(getattr(window.figures, key)), key
+    assert window.blurred == (scale < 1)
+
+
+def test_the_timeline_has_the_rules_own_standing_on_every_day():
+    pairs = simulated_pairs(0, 900, slice(400, 600))
+    stuck = pl.when(pl.int_range(pl.len()).is_between(250, 290)).then(0.2)
+    (history,) = review(pairs.with_columns(probability=stuck.otherwise("probability")), Scoring())
+    words = [standing_of(Verdict(*row)) for row in history.timeline.rows()]
+    assert history.plain_timeline()["standing"].to_list() == words
+    assert {"too little data", "untested", "ok", "stuck", "unreliable"} <= set(words)
+    assert history.plain_timeline(Days(last=date(2000, 1, 1))).is_empty()

@@ -16,7 +16,8 @@ from prometheus_client.openmetrics import parser as openmetrics
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import event
 
-from monitor.metrics import endpoint, metrics_router
+from monitor.metrics import endpoint
+from monitor.metrics.endpoint import metrics_router
 from monitor.service.runtime import Service
 from monitor.settings import Settings
 from monitor.status.figures import FIGURES

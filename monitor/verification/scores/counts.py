@@ -40,6 +40,11 @@ class Counts:
         pairs = np.bincount(column, minlength=len(values))
         return cls(values, pairs, np.bincount(column[outcomes == 1], minlength=len(values)))
 
+    def window(self, row: int) -> "Counts":
+        """One window of a block, without the values that are empty in it."""
+        held = self.pairs[row].nonzero()
+        return Counts(self.ticks[held], self.pairs[row][held], self.events[row][held])
+
     @cached_property
     def probabilities(self) -> Floats:
         return self.ticks / TICKS

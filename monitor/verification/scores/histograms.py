@@ -4,7 +4,7 @@ Every column is a sum of integers, so adding and taking away days gives exactly 
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from monitor.records.days import ALL_TIME
-from monitor.verification.scores.counts import TICKS, Counts, Ints
+from monitor.verification.scores.counts import TICKS, Counts, Ints, rolling_counts
 
 ALL_DAYS = 0  # the `window_days` of the histogram of all time
 CELL = ("series_id", "window_days", "tick")
@@ -70,12 +70,31 @@ class Windows(NamedTuple):
 def count_series(pairs: pl.DataFrame, windows: Mapping[int, Windows]) -> pl.DataFrame:
     """Count the scored pairs of each `series_id` into its own windows, and into all time."""
     edges = [(each, *edge) for each, own in windows.items() for edge in own.first_days().items()]
+    firsts = pl.DataFrame(edges, _WINDOWS, orient="row")
+    terms = _terms(pairs, "series_id", "tick", "date").join(firsts, on="series_id")
+    return _sum_cells(terms.filter(pl.col("date").ge(pl.col("first")).fill_null(True)))
+
+
+def rolling_histograms(
+    pairs: pl.DataFrame, length: int, ends: Ints
+) -> Iterator[tuple[Counts, dict[str, Ints], Ints]]:
+    """Each block of `rolling_counts`, with the total of each term, and the blurred pairs."""
+    terms = _terms(pairs, "tick", "date").cast(pl.Int64).fill_null(0)
+    days, ticks, outcomes, blurred = terms["date", "tick", "events", "blurred_pairs"].to_numpy().T
+    running = np.pad(terms.select(*_TERMS).to_numpy().T, ((0, 0), (1, 0))).cumsum(axis=1)
+    first, after = days.searchsorted([ends - length, ends], side="right")
+    totals, at = running[:, after] - running[:, first], 0
+    blurs = rolling_counts(days, ticks, blurred, length, ends) if blurred.any() else None
+    for counts in rolling_counts(days, ticks, outcomes, length, ends):
+        block, at = totals[:, at : at + len(counts.pairs)], at + len(counts.pairs)
+        blurred_pairs = next(blurs).events if blurs else np.zeros_like(counts.ticks)
+        yield counts, dict(zip(_TERMS, block, strict=True)), blurred_pairs
+
+
+def _terms(pairs: pl.DataFrame, *kept: str) -> pl.DataFrame:
     if "flare_history" not in pairs:
         pairs = pairs.with_columns(flare_history=pl.lit(None, pl.Int64))
-    terms = pairs.select("series_id", "tick", "date", **_TERMS).join(
-        pl.DataFrame(edges, _WINDOWS, orient="row"), on="series_id"
-    )
-    return _sum_cells(terms.filter(pl.col("date").ge(pl.col("first")).fill_null(True)))
+    return pairs.select(*kept, **_TERMS)
 
 
 class Histogram(NamedTuple):

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import isotonic_regression
 
 from monitor.verification.scores.counts import TICKS, Bools, Counts, Floats, Ints
 
@@ -144,26 +143,51 @@ def reliability_table(counts: Counts, bins: int = 10) -> Bins:
     return Bins(pairs, events, mean, ratio(events, pairs))
 
 
+class _Pools(NamedTuple):
+    """Runs of values, in each window, over which the event's frequency is taken as one."""
+
+    window: Ints
+    values: Ints
+    pairs: Ints
+    events: Ints
+
+
+def _pools(counts: Counts) -> _Pools:
+    """Pool adjacent violators. scipy fits one window at a time, and is slow to load."""
+    pairs, events = np.atleast_2d(counts.pairs, counts.events)
+    cells = pairs.nonzero()
+    window, sums = cells[0], np.array([np.ones_like(cells[0]), pairs[cells], events[cells]])
+    while len(window):
+        _, pairs, events = sums
+        apart = (events[1:] * pairs[:-1] > events[:-1] * pairs[1:]) | (window[1:] > window[:-1])
+        if apart.all():
+            break
+        starts = np.append(0, apart.nonzero()[0] + 1)
+        window, sums = window[starts], np.add.reduceat(sums, starts, axis=1)
+    return _Pools(window, *sums)
+
+
 def isotonic_curve(counts: Counts) -> Floats:
     """The event's frequency at each value of one window, pooled until it never falls (CORP)."""
-    fit = isotonic_regression(counts.events / counts.pairs, weights=counts.pairs)
-    return np.asarray(fit.x)
+    pools = _pools(counts)
+    return np.repeat(pools.events / pools.pairs, pools.values)
 
 
 class BrierTerms(NamedTuple):
-    mcb: float
-    dsc: float
-    unc: float
+    mcb: Floats
+    dsc: Floats
+    unc: Floats
 
 
 def brier_terms(counts: Counts) -> BrierTerms:
-    """Why is one window's Brier score what it is? (Dimitriadis, Gneiting and Jordan 2021.)
+    """Why is the Brier score what it is? (Dimitriadis, Gneiting and Jordan 2021.)
 
     Brier = MCB - DSC + UNC. MCB is what isotonic recalibration would save (0 is perfect), DSC is
     what the recalibrated model saves over the base rate, and UNC is the base rate's own score.
     """
-    curve, rate = isotonic_curve(counts), float(base_rate(counts))
-    recalibrated = float(ratio(counts.pairs @ (curve * (1 - curve)), counts.total_pairs))
+    pools, rate, total = _pools(counts), base_rate(counts), counts.total_pairs
+    errors = pools.events * (1 - pools.events / pools.pairs)
+    recalibrated = ratio(np.bincount(pools.window, errors, total.size).reshape(total.shape), total)
     uncertainty = rate * (1 - rate)
-    miscalibration = max(float(brier(counts)) - recalibrated, 0.0)
-    return BrierTerms(miscalibration, max(uncertainty - recalibrated, 0.0), uncertainty)
+    miscalibration = np.maximum(brier(counts) - recalibrated, 0)
+    return BrierTerms(miscalibration, np.maximum(uncertainty - recalibrated, 0), uncertainty)
