@@ -107,6 +107,20 @@ tests:
               page_url: /
               dashboard_url: /d/flare-pipeline
 
+  - name: during a backfill, a live model's alert starts and ends while the others stand
+    interval: 1m
+    input_series:
+      - *answering
+      - {series: 'flare_alerts_held{instance="a"}', values: 0 0 1x20}
+      - {series: 'flare_model_alerts_live{instance="a",model="ours"}', values: 1x22}
+      - {series: 'flare_alert{instance="a",alert="FlareModelDrifting",model="ours"}', values: _x5 1x4 stale}
+      - {series: 'flare_alert{instance="a",alert="FlareModelDrifting",model="passing"}', values: _x5 1x4 stale}
+      - {series: 'flare_alert{instance="a",alert="FlareModelDrifting",model="lasting"}', values: 1 1 1 stale}
+    promql_expr_test:
+      - eval_time: 20m
+        expr: sum by (model) (count_over_time(ALERTS{alertname="FlareModelDrifting"}[1h]))
+        exp_samples: [{labels: '{model="ours"}', value: 5}, {labels: '{model="lasting"}', value: 21}]
+
   - name: stuck and shifted each have their own sentence, and a shift is of the lowest severity
     interval: 1m
     external_url: http://prometheus.test

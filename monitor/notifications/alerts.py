@@ -63,7 +63,7 @@ _EVERYWHERE = {
 class Alert:
     kind: Kind
     subject: str  # a series, a model, a feed, OBSERVATIONS or MONITOR
-    explanation: str  # since when, the evidence, and what to use today
+    explanation: str  # since when, the standing, the evidence, and what to use today
     model: str = ""
     owner: str = ""
     status: Status | None = None  # where the subject is a series
@@ -179,19 +179,26 @@ def _silence(last_issued: datetime) -> str:
 def _of_series(status: Status, today: Today) -> Iterator[tuple[Kind, str]]:
     view, verdict = status.view, status.view.verdict
     if status.stopped and view.last_issued:
-        yield Kind.MODEL_STALE, _silence(view.last_issued)
+        yield Kind.MODEL_STALE, f"{_standing(status)} {_silence(view.last_issued)}"
     if not status.notifies:
         return
+
+    def told(finding: str, since: date | None = None) -> str:
+        return f"{_standing(status, since)} {finding} {what_to_use(status, today)}"
+
     if verdict and view.unreliable:
-        text = f"Since {view.since}. {evidence(view.key, verdict)} {what_to_use(status, today)}"
+        text = told(evidence(view.key, verdict), view.since)
         kinds = (Kind.DRIFTING, Kind.UNRELIABLE) if view.drifting else (Kind.UNRELIABLE,)
         yield from ((kind, text) for kind in kinds)
     if verdict and view.stuck:
         run = f"{verdict.stuck_days} scored days in a row, up to {view.as_of}"
-        yield Kind.STUCK, f"It has given one probability on {run}. {what_to_use(status, today)}"
+        yield Kind.STUCK, told(f"It has given one probability on {run}.")
     if shift := view.shift:
-        size = shift_evidence(shift.factor)
-        yield Kind.SHIFTED, f"Since {shift.since}. {size} {what_to_use(status, today)}"
+        yield Kind.SHIFTED, told(shift_evidence(shift.factor), shift.since)
+
+
+def _standing(status: Status, since: date | None = None) -> str:
+    return f"{f'Since {since}. ' if since else ''}Standing: {status.answer}."
 
 
 def _of_feeds(feeds: Sequence[FeedStatus], now: datetime) -> Iterator[Alert]:

@@ -20,7 +20,7 @@ from monitor.store.outbox import AlertKey, Message
 # The subjects on which a receiver is sent alerts. A series has its status.
 Watched = Mapping[str, Status | None]
 
-_LONGEST = 950  # characters, with the title; Teams is said to cut at 1,000
+_LONGEST = 900  # characters with the title, which leaves room under 1,000 for a line on lost ones
 _LONGEST_NAME, _LONGEST_LINK, _LONGEST_NOTE = 60, 250, 400
 _NAMED = 3  # series in a list
 _GRAVE = (Kind.DATABASE_AWAY, Kind.CYCLE_FAILING, Kind.OBSERVATIONS_STOPPED, Kind.DRIFTING)
@@ -141,6 +141,7 @@ def _subject(key: AlertKey) -> str:
 
 
 def _short(text: str, most: int = _LONGEST_NAME) -> str:
+    text = text.replace("\r", " ").replace("\n", " ")  # a mail's subject is one line
     return text if len(text) <= most else f"{text[: most - 1]}\N{HORIZONTAL ELLIPSIS}"
 
 
@@ -158,7 +159,7 @@ def _ending(key: AlertKey, watched: Watched) -> str:
             "were withdrawn, or the settings have changed."
         )
     elif status:
-        sentences += [f"It now stands as: {status.label}.", status.evidence]
+        sentences += [f"Standing: {status.label}.", status.evidence]
     return " ".join(filter(None, sentences))
 
 

@@ -70,4 +70,8 @@ def _coverage(notifications: Sequence[Notification], models: Sequence[ModelStatu
     if unheard:
         names = listed(unheard, _NAMED)
         return Reach(True, f"Alerts on {names} reach nobody: no notification is for their owner.")
+    if not any(each.wants("") for each in notifications):
+        return Reach(
+            True, "Alerts on the feeds and the monitor reach nobody: every notification has owners."
+        )
     return Reach(False, f"Alerts are sent for {len(notifying)} of {len(models)} models.")

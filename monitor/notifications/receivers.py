@@ -12,7 +12,7 @@ from pydantic import SecretStr
 
 from monitor.notifications import transport
 from monitor.notifications.transport import TAKEN, Attempt, Fate, MailServer, Outcome
-from monitor.records.errors import InputError
+from monitor.records.errors import InputError, MonitorError
 from monitor.settings.notifications import Notification
 from monitor.sources.secrets import HIDDEN
 from monitor.store.outbox import Identity, Message
@@ -24,6 +24,8 @@ _TLS_MAIL_PORT = 465
 _RECIPIENT_LISTS = ("targets", "channels", "topics", "rooms", "users", "devices")
 # These render Markdown, though Apprise sends them text as it is.
 _RENDER_MARKDOWN = ("Mattermost", "Discord", "Zulip")
+# Others would publish a file at an address of their own, or send it apart, which can fail alone.
+_TAKE_FILES = ("E-Mail", "JSON")
 _TEAMS_CHARACTERS = 4000  # Apprise would cut at 1,000, which is far below what Teams takes
 _ENCODE = "in a user or a password, write @ : / ? # % as %40 %3A %2F %3F %23 %25"
 
@@ -57,7 +59,7 @@ class Receiver:
         from apprise.attachment.memory import AttachMemory
 
         service, files = self._service, None
-        if message.file and service.attachment_support:
+        if message.file and service.service_name in _TAKE_FILES:
             files = AppriseAttachment()
             files.add(AttachMemory(message.file, message.file_name, "text/html"))  # type: ignore[no-untyped-call]
         attempt = Attempt(
@@ -67,7 +69,13 @@ class Receiver:
             service.redirects,
             max(transport.DEADLINE_SECONDS, service.socket_read_timeout),
         )
-        return (self._mail if _is_mail(service) else self._post)(message, files, attempt)
+        try:
+            return (self._mail if _is_mail(service) else self._post)(message, files, attempt)
+        except MonitorError:
+            raise
+        except Exception as error:  # its text and its traceback may hold the URL
+            fate = Fate.UNKNOWN if attempt.handed_over else Fate.AWAY
+            return Outcome(fate, f"unexpected {type(error).__name__}", may_be_the_message=True)
 
     def _mail(self, message: Message, files: Any, attempt: Attempt) -> Outcome:
         from apprise import NotifyFormat

@@ -6,7 +6,7 @@ import polars as pl
 
 from monitor.service.runtime import Service
 from monitor.settings import Settings
-from tests.building import given, simulated_pairs, store
+from tests.building import forecast, forecasts, given, simulated_pairs, store
 from tests.notifications.receiving import FAULT_ENDS, record
 
 TODAY = date(2024, 3, 1)
@@ -34,10 +34,13 @@ class Monitor:
     def load(self, *frames):
         store(self.database, given(pl.concat(frames)))
 
+    def pass_time(self, **time):
+        self.now += timedelta(**time)
+
     def after(self, cycle=True, **time):
         """The titles that arrive when so much time has passed."""
         before = len(self.hook.received)
-        self.now += timedelta(**time)
+        self.pass_time(**time)
         if cycle:
             self.service.cycle()
         for _ in range(3):
@@ -60,3 +63,7 @@ def faulty(**labels):
 
 def sound(days_ago=0, **labels):
     return simulated_pairs(0, 200, first=TODAY - timedelta(200 + days_ago), **labels)
+
+
+def from_a_public_feed(days):
+    return forecasts(*(forecast(d, model="theirs") for d in days), source="ccmc_scoreboard")

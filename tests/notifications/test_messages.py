@@ -26,7 +26,14 @@ from tests.building import (
     simulated_pairs,
     store,
 )
-from tests.notifications.monitoring import CLEARED, DRIFTING, TODAY, faulty, sound
+from tests.notifications.monitoring import (
+    CLEARED,
+    DRIFTING,
+    TODAY,
+    faulty,
+    from_a_public_feed,
+    sound,
+)
 from tests.notifications.receiving import FAULT_ENDS, record, webhook
 from tests.operations.servers import AWKWARD_NAME
 
@@ -37,6 +44,7 @@ def test_a_model_has_one_message_with_its_worst_alert_in_full(monitor):
     view = monitor.service.state.snapshot.series[0]
     opening, also, link, command, _ = monitor.last.splitlines()
     assert re.findall(r"\d{4}-\d\d-\d\d", opening) == [str(view.since)]
+    assert "Standing: do not use as issued." in opening
     assert f"saw {view.verdict.observed}." in opening
     assert also == "Also: M1+ (day 1) is drifting."
     assert shlex.split(command)[-3] == AWKWARD_NAME
@@ -115,7 +123,7 @@ def test_a_new_day_a_restart_and_a_rebuild_repeat_nothing(monitor):
     assert monitor.start() == []
     monitor.load(record(TODAY))
     assert monitor.after() == [CLEARED]
-    assert "It now stands as: " in monitor.last
+    assert "Standing: " in monitor.last
     assert monitor.start() == []
 
 
@@ -168,7 +176,7 @@ def test_a_mended_model_is_not_called_trusted(monitor):
     with monitor.database.write() as connection:
         record_mending(connection, "m", TODAY, text="", author="", now=monitor.now)
     assert monitor.after() == [CLEARED]
-    assert "It now stands as: not proven (too few days)." in monitor.last
+    assert "Standing: not proven (too few days)." in monitor.last
 
 
 def test_a_dead_series_is_named_and_hides_neither_a_drift_nor_the_models_own_end(monitor):
@@ -202,6 +210,7 @@ def test_a_shift_is_sent_with_its_size(monitor):
         issued[385:] /= 20 if model == "m" else 1
         monitor.load(pairs_frame(issued.round(4), outcomes, first, model))
     assert monitor.start() == ["m M1+ (day 1) has shifted"]
+    assert "Standing: check. Its odds" in monitor.last
     assert "times lower than is usual" in monitor.last
 
 
@@ -215,10 +224,6 @@ def test_drifting_and_unreliable_in_turn_are_one_episode():
         heard.append((news.begun, news.ended))
         told = news.known
     assert heard == [([unreliable], []), ([drifting], []), *[([], [])] * 3, ([], [drifting.key])]
-
-
-def from_a_public_feed(days):
-    return forecasts(*(forecast(d, model="theirs") for d in days), source="ccmc_scoreboard")
 
 
 def test_dead_feeds_hide_only_what_they_can_cause_and_only_from_those_who_are_told(monitor):
@@ -296,6 +301,10 @@ def test_the_state_says_when_alerts_reach_nobody(monitor):
     assert monitor.service.state.reach.sentence.startswith("Alerts on models reach nobody")
     monitor.start()
     assert monitor.service.state.reach == (False, "Alerts are sent for 1 of 1 models.")
+    monitor.start(
+        models={"m": {"owner": "us"}}, notifications=[{"url": monitor.hook.url, "owners": "us"}]
+    )
+    assert "the feeds and the monitor reach nobody" in monitor.service.state.reach.sentence
     monitor.start(notifications=[])
     client, seen = TestClient(create_app(monitor.service)), []
     for agent, minutes in (("curl/8", 1), ("Prometheus/2.42.0", 1), ("curl/8", 10)):

@@ -108,6 +108,19 @@ def test_a_log_that_cannot_be_written_repeats_nothing(monitor, monkeypatch):
     assert monitor.hook.titles() == [DRIFTING]
 
 
+def test_an_unforeseen_error_in_sending_shows_without_its_url(monitor, monkeypatch, capsys):
+    def broken(*_, **__):
+        raise ValueError(monitor.hook.url)
+
+    monitor.load(faulty())
+    with monkeypatch.context() as patch:
+        patch.setattr(transport.Attempt, "request", broken)
+        monitor.start()
+    assert "(notification 1 (json): unexpected ValueError)" in monitor.service.state.reach.sentence
+    assert "s3cr3t" not in capsys.readouterr().err
+    assert monitor.after(minutes=1) == [DRIFTING]
+
+
 def test_a_name_is_no_mention_or_link_in_mattermost(monitor):
     monitor.load(faulty(model="@channel [x](http://a.test)"))
     monitor.hook.titles = list

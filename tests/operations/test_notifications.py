@@ -42,8 +42,8 @@ def test_a_drifting_model_is_reported_once_with_its_numbers_and_then_resolved(
 
     def sentences():
         views = (v for v in snapshot_of(sqlite_database).series if v.key.model == AWKWARD_NAME)
-        advice = "Lean on other forecasts for now."
-        return {f"Since {v.since}. {evidence(v.key, v.verdict)} {advice}" for v in views}
+        answer, advice = "Standing: do not use as issued.", "Lean on other forecasts for now."
+        return {f"Since {v.since}. {answer} {evidence(v.key, v.verdict)} {advice}" for v in views}
 
     def monitor():
         return forked_service("run", "--offline", "--db", sqlite_url, port=port)
@@ -201,8 +201,27 @@ def test_mail_is_readable_and_a_name_stays_text(program, tmp_path):
     assert [*map(html.unescape, re.findall('href="(.*?)"', one["HTML"]))] == [*LINKS.values()]
     assert (two["Subject"], two["Text"].count(SENTENCE)) == (f"{AWKWARD_NAME}: 2 alerts", 1)
     assert "2 alerts are on in all." in two["Text"]
+    assert f"Also: {AWKWARD_NAME} is drifting." in two["Text"]
     assert cleared["Subject"] == f"Cleared: {AWKWARD_NAME}"
     assert "flare days" not in cleared["Text"]
+
+
+def test_alertmanagers_text_fits_a_phone_and_names_each_kind_of_alert(program, tmp_path):
+    def of(kind, lead):
+        each = alert(f"FlareModel{kind}", model="m", lead=str(lead))
+        return each | {
+            "annotations": each["annotations"] | {"summary": f"{kind} {lead} {'m' * 60}"}
+        }
+
+    with endpoint() as slack:
+        (tmp_path / "url").write_text(slack.url)
+        with alertmanager(program, tmp_path, "slack", api_url_file=f"{tmp_path}/url") as url:
+            send(url, *(of(kind, n) for kind in ("Unreliable", "Drifting") for n in range(50)))
+            wait_for(lambda: "100 alerts are on in all." in str(slack.received))
+    (message,) = slack.received[-1]["attachments"]
+    assert message["text"].startswith("*Drifting 0")
+    assert "Also: Unreliable 0" in message["text"]
+    assert len(message["title"] + message["text"]) < 1000
 
 
 def test_in_slack_a_name_is_no_link_or_mention(program, tmp_path):
