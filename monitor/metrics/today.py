@@ -12,7 +12,13 @@ from monitor.today.outlooks import Today
 
 
 def today_metrics(today: Today) -> Iterator[Metric]:
-    lines = [(series_labels(line.key), line) for line in today.current()]
+    lines = [(series_labels(line.key), line) for line in today.current.values()]
+    top = today.next_24h.outlooks if today.next_24h else ()
+    yield gauge(
+        "flare_next_24h_probability",
+        "The consensus's chance of a flare in the 24 hours from now.",
+        (({"event": each.event}, each.blend.probability) for each in top if each.blend),
+    )
     yield gauge(
         "flare_forecast_probability",
         "The series' current forecast: of today at lead 1, and of tomorrow at lead 2.",

@@ -91,8 +91,10 @@ class FlareList:
         periods = [Listed(*row) for row in read_coverage(connection, first, last)]
         by_peak = scoring.flare_time == "peak"
         listed = [
-            ListedFlare(source, (by_peak and peak) or start, *rest, start, end or peak or start)
-            for source, start, peak, end, *rest in read_flares(
+            ListedFlare(
+                source, (by_peak and peak) or start, flux, region, start, end or peak or start
+            )
+            for source, start, peak, end, flux, region in read_flares(
                 connection, first - _DAY, last, _LEAST
             )
         ]

@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 
 from monitor.engine.derivation import stored_rules
 from monitor.engine.records import Records
+from monitor.pairing.contests import Contest
 from monitor.pairing.pairs import LATE, MISDATED, PENDING, VALID_FROM
 from monitor.records.days import Days, as_utc
 from monitor.records.errors import InputError
@@ -35,6 +36,16 @@ class Member(NamedTuple):
     model: str
     probability: float
     weight: float
+    event: str
+    lead: int
+    bar: str | None = None
+    valid_from: datetime | None = None
+    issued_at: datetime | None = None
+
+
+class Blend(NamedTuple):
+    probability: float
+    members: Sequence[Member]
 
 
 class IssuedForecast(NamedTuple):
@@ -57,6 +68,9 @@ class Issued:
     issuing: frozenset[SeriesKey] = frozenset()  # the series that send forecasts, rather than pairs
     with_hindsight: FlareList = field(default_factory=FlareList)  # to the end of the next day
     past: bool = False
+    days: Mapping[tuple[str, int, date], Blend] = field(default_factory=dict)  # by event and lead
+    next_24h: Mapping[str, Blend] = field(default_factory=dict)
+    at_midnight: Mapping[str, float] = field(default_factory=dict)
 
     @cached_property
     def flares(self) -> FlareList:
@@ -118,9 +132,15 @@ def read_issued(
     name, members = consensus_name(snapshot.models), defaultdict(list)
     blended = {each: Days(day - DAY) for each, key in keys.items() if key.model == name}
     for each, opening, model, probability, weight in read_weights(connection, blended):
-        members[each, opening].append(Member(model, probability, weight))
+        for key in (k for k in forecasts if (k.model, k.scope) == (model, "disk")):
+            same = (f for f in forecasts[key] if f.valid_from.date() == opening)
+            found = next((f for f in same if abs(f.probability - probability) < 1e-6), None)
+            if found and Contest.of(key) == Contest.of(keys[each]):
+                entry = key.event, key.lead, None, found.valid_from, found.issued_at
+                members[each, opening].append(Member(model, probability, weight, *entry))
     for own in members.values():
         own.sort(key=lambda member: (-member.weight, member.model))
+    days = {}
     for each, opening, opens, region, *issue in read_windows(connection, blended):
         start = datetime.combine(opening, time(*divmod(opens, 60)))
         end = start + timedelta(hours=Event.parse(keys[each].event).hours)
@@ -128,11 +148,14 @@ def read_issued(
             forecasts[keys[each]].append(
                 IssuedForecast._make((region, start, end, *issue, members.get((each, opening), ())))
             )
+            days[keys[each].event, keys[each].lead, opening] = Blend(
+                issue[0], members[each, opening]
+            )
 
     issuing = {v.key for v in snapshot.series if v.unscored[PENDING] or v.unscored[LATE]}
     others = {ids[v.key]: v.key for v in snapshot.series if v.key in ids and v.key not in issuing}
     issuing |= {others[each] for each in with_issue_times(connection, others)}
-    return Issued(moment, snapshot, dict(forecasts), frozenset(issuing), flares, past)
+    return Issued(moment, snapshot, dict(forecasts), frozenset(issuing), flares, past, days)
 
 
 def _read_forecasts(
@@ -178,6 +201,6 @@ def read_corrections(connection: Connection, issued: Issued, known: Corrections)
     found = {key: each for key, each in known.items() if key in issued.forecasts}
     for history in read_histories(connection, due.__contains__):
         then = history.at(issued.moment) if issued.past else history
-        correction = then and proven_correction(then, issued.moment.date())
+        correction = proven_correction(then, issued.moment.date()) if then else None
         found[history.key] = Corrected(due[history.key], correction)
     return found

@@ -1,10 +1,13 @@
-"""Today's forecasts as `today --format json` and /api/today give them."""
+"""Today as `today --format json`, /api/today and /api/outlook give it."""
 
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
+from monitor.pairing.flare_history import CLASSES
+from monitor.status.flares import ListedFlare
+from monitor.status.series import Status
 from monitor.status.standing import Standing
 from monitor.today.outlooks import Line, Today
 
@@ -34,8 +37,56 @@ class CurrentForecast(BaseModel):
     members: list[ConsensusMember] = Field(description="Of the consensus, heaviest first.")
 
 
+class OutlookMember(ConsensusMember):
+    event: str
+    lead: int
+    valid_from: Utc
+    issued_at: Utc | None
+    standing: Standing | None
+    barred: str | None = Field(description="Why it may have no weight, whatever its record.")
+
+
+class Flare(BaseModel):
+    size: str
+    time: Utc
+    region: int | None
+
+
+class WhatFollowed(BaseModel):
+    flared: dict[str, bool | None] = Field(description="Null where no list covers those hours.")
+    flares: list[Flare]
+
+
+class Next24Hours(BaseModel):
+    at: Utc = Field(description="When the 24 hours begin.")
+    next_24h: dict[str, float | None] = Field(description="Null where there is no consensus.")
+    at_midnight: dict[str, float | None] = Field(description="The same, as it stood at 00:00.")
+    members: dict[str, list[OutlookMember]] = Field(description="Heaviest first.")
+    flares_today: list[Flare] = Field(description="Largest first.")
+    followed: WhatFollowed | None = Field(description="For a past moment. It was not known then.")
+
+
 def current_forecasts(today: Today) -> list[CurrentForecast]:
-    return [_row(line) for line in sorted(today.lines, key=_order)]
+    return [_row(line, line.status) for line in sorted(today.lines, key=_order) if line.status]
+
+
+def next_24_hours(today: Today) -> Next24Hours:
+    board = today.next_24h
+    outlooks = [each for each in board.outlooks if each.blend] if board else []
+    unknown = dict.fromkeys(CLASSES)
+    followed = None
+    if today.past:
+        came = today.followed
+        followed = WhatFollowed(flared=came.flared, flares=list(map(_flare, came.flares)))
+    return Next24Hours(
+        at=board.opens if board else today.now,
+        next_24h=unknown | {e.event: e.blend.probability for e in outlooks if e.blend},
+        at_midnight=unknown | {each.event: each.at_midnight for each in outlooks},
+        members={event: [] for event in CLASSES}
+        | {e.event: [_member(line) for line in e.lines if line.member] for e in outlooks},
+        flares_today=list(map(_flare, today.issued.flares.on(today.now.date()))),
+        followed=followed,
+    )
 
 
 def _order(line: Line) -> tuple[object, ...]:
@@ -44,7 +95,7 @@ def _order(line: Line) -> tuple[object, ...]:
     return line.key, forecast.region, forecast.valid_from, issued, forecast.late
 
 
-def _row(line: Line) -> CurrentForecast:
+def _row(line: Line, status: Status) -> CurrentForecast:
     forecast = line.forecast
     return CurrentForecast.model_validate(
         line.key._asdict()
@@ -52,8 +103,18 @@ def _row(line: Line) -> CurrentForecast:
         | {
             "region": forecast.region or None,
             "corrected": line.corrected,
-            "trusted": line.status.trusted,
-            "standing": line.status.standing,
+            "trusted": status.trusted,
+            "standing": status.standing,
             "members": [member._asdict() for member in forecast.members],
         }
     )
+
+
+def _member(line: Line) -> OutlookMember:
+    standing, barred = line.status and line.status.standing, line.member and line.member.bar
+    more = {"weight": line.weight, "standing": standing, "barred": barred}
+    return OutlookMember.model_validate(line.key._asdict() | line.forecast._asdict() | more)
+
+
+def _flare(flare: ListedFlare) -> Flare:
+    return Flare(size=flare.size, time=flare.time, region=flare.region or None)

@@ -1,95 +1,138 @@
 """The words in which the page and the terminal show today's forecasts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time
 
 from monitor.pairing.flare_history import class_of
 from monitor.records.series import SeriesKey
-from monitor.records.wording import percent, plural
-from monitor.status.fleet import is_simulated
+from monitor.records.wording import listed, percent
+from monitor.status.flares import ListedFlare
 from monitor.status.series import Status
-from monitor.today.outlooks import Line, Outlook, Today
+from monitor.today.followed import Followed
+from monitor.today.issued import DAY
+from monitor.today.outlooks import Board, Line, Outlook, Today
+
+NO_CONSENSUS = "There is no consensus: it needs a month of recent flares, or three models."
+CLASS_ONLY = "* That class alone, without larger flares."
+CAME = {True: "came", False: "did not come", None: "not known"}
 
 _WEEK = 6  # days within which a weekday names a date
+_NAMED = 5  # flares in a sentence
 
 
-def day_name(outlook: Outlook) -> str:
-    return {1: "Today", 2: "Tomorrow"}.get(outlook.lead) or _date(outlook.day)
+def day_name(board: Board) -> str:
+    """
+    >>> [day_name(Board(datetime(2017, 9, 5 + lead), lead, ())) for lead in (1, 3)]
+    ['Today, Wed 6 Sep', 'Fri 8 Sep']
+    """
+    return {1: "Today, ", 2: "Tomorrow, "}.get(board.lead or 0, "") + _date(board.opens)
 
 
-def moment_name(moment: datetime | None, now: datetime) -> str:
+def moment_name(moment: datetime, now: datetime) -> str:
     """
     >>> [moment_name(datetime(2017, 9, day, 22), datetime(2017, 9, 10)) for day in (9, 1)]
     ['Sat 22:00', 'Fri 1 Sep 22:00']
     """
-    if moment is None:
-        return "\N{EN DASH}"
     day = f"{moment:%a}" if abs((moment.date() - now.date()).days) <= _WEEK else _date(moment)
     return f"{day} {moment:%H:%M}"
 
 
+def full_time(moment: datetime) -> str:
+    return f"{_date(moment)} {moment:%Y, %H:%M} UTC"
+
+
 def span(probabilities: Iterable[float]) -> str:
     """
-    >>> span([0.05, 1, 0.3]), span([0.2, 0.2])
-    ('5% to 100%', '20%')
+    >>> span([0.05, 1, 0.3]), span([0.2, 0.2]), span([])
+    ('5% to 100%', '20%', '')
     """
     ordered = sorted(probabilities)
-    return " to ".join(dict.fromkeys(map(percent, (ordered[0], ordered[-1]))))
+    return " to ".join(dict.fromkeys(map(percent, ordered[:1] + ordered[-1:])))
 
 
-def spread(outlook: Outlook) -> str:
-    """What the trusted models say, and what all of them do."""
-    said = [line.forecast.probability for line in outlook.lines]
-    trusted = [line.forecast.probability for line in outlook.lines if line.status.trusted]
-    if not said:
+def members(outlook: Outlook, today: Today) -> str:
+    """The range of a consensus's members, or the name of its only one."""
+    if not outlook.blend:
+        return "no consensus"
+    first, *others = outlook.blend.members
+    if others:
+        return f"members {span(outlook.said)}"
+    return "flare history alone" if first.model == today.history_name else f"{first.model} alone"
+
+
+def change(outlook: Outlook) -> str:
+    if not outlook.blend or outlook.at_midnight is None:
         return ""
-    if not trusted:
-        return f"{plural(len(said), 'forecast')}, none trusted: {span(said)}."
-    everyone = f" All {len(said)}: {span(said)}." if len(said) > len(trusted) else ""
-    return f"{len(trusted)} trusted: {span(trusted)}.{everyone}"
+    now, then = outlook.blend.probability, outlook.at_midnight
+    if percent(now) == percent(then):
+        return "as at midnight"
+    return f"{'up' if now > then else 'down'} from {percent(then)} at midnight"
 
 
-def remarks(line: Line, outlook: Outlook, now: datetime) -> str:
-    """How a forecast differs from a timely one of the outlook's own event, day and lead."""
-    key, opens = line.key, line.forecast.valid_from
+def said(line: Line) -> str:
+    return percent(line.forecast.probability) + "*" * line.class_only
+
+
+def answer(status: Status | None) -> str:
+    return status.answer.short if status else "not judged"
+
+
+def weight(line: Line, outlook: Outlook) -> str:
+    if not outlook.blend:
+        return ""
+    return f"weight {line.weight:.0%}" if line.weight else "no weight"
+
+
+def remarks(line: Line, board: Board, today: Today) -> str:
+    """How a forecast differs from a timely one for the board's own period, and when it came."""
+    key, forecast, now = line.key, line.forecast, today.now
+    if key.model == today.history_name:
+        return "the monitor's own"
+    opens, length = forecast.valid_from, forecast.valid_to - forecast.valid_from
+    whole_day = opens.time() == time() and length == DAY
+    issued = forecast.issued_at and moment_name(forecast.issued_at, now)
+    window = f"for {opens:%a}" if whole_day else f"from {moment_name(opens, now)}"
     differences = {
-        f"{key.event[0]} only": key.event != outlook.event,
-        f"day {key.lead}": key.lead != outlook.lead,
-        f"from {moment_name(opens, now)}": opens != datetime.combine(outlook.day, time()),
-        "late, not scored": line.forecast.late,
+        window: opens != board.opens,
+        f"{length / DAY * 24:.0f} h, stretched to 24": line.member and length < DAY,
+        f"day {key.lead}": key.lead != (board.lead or 1),
+        f"issued {issued}": issued and (forecast.issued_at != opens or opens == board.opens),
+        "late, not scored": forecast.late,
+        "nothing newer yet": key in board.overdue,
     }
     return ", ".join(remark for remark, differs in differences.items() if differs)
 
 
+def flares(flares: Sequence[ListedFlare]) -> str:
+    return listed(flares, _NAMED)
+
+
+def followed(found: Followed, now: datetime) -> str:
+    """The flares that came after a past moment, in a sentence or two."""
+    named = (f"{flare.size} on {moment_name(flare.time, now)}" for flare in found.flares)
+    counted = listed(f"{count.flares} {count.letter}" for count in found.counts)
+    sentences = (
+        found.flares and f"Flares: {listed(named, _NAMED)}.",
+        found.under_way and f"Already under way: {flares(found.under_way)}.",
+        None in found.flared.values() and "No list of flares covers all of those hours.",
+        counted and f"The whole of {_date(now)} had {counted} flares.",
+    )
+    return " ".join(sentence for sentence in sentences if sentence)
+
+
 def what_to_use(status: Status, today: Today) -> str:
     """In place of a forecast that is in doubt: its proven correction, or else the consensus."""
-    key, current = status.key, today.current_by_key
+    key, current = status.key, today.current
     day = {1: "today", 2: "tomorrow"}.get(key.lead, f"day {key.lead}")
     if (own := current.get(key)) and own.corrected is not None:
-        said = percent(own.forecast.probability)
-        return f"For {day}, use {percent(own.corrected)} in place of its {said}."
+        issued = percent(own.forecast.probability)
+        return f"For {day}, use {percent(own.corrected)} in place of its {issued}."
     event = class_of(key.event)
-    blend = current.get(SeriesKey(today.consensus_name or "", event or "", key.lead, key.scope))
-    if blend and not blend.status.view.unreliable:
+    blend = current.get(SeriesKey(today.consensus_name, event or "", key.lead, key.scope))
+    if blend and blend.status and not blend.status.view.unreliable:
         chance = percent(blend.forecast.probability)
         return f"For {day}, use the consensus: {chance} for {event} in 24 hours."
     return "Lean on other forecasts for now."
-
-
-def consensus_title(line: Line) -> str:
-    simulated = any(is_simulated(member.model) for member in line.forecast.members)
-    return f"{line.key.model}{' (simulated)' if simulated else ''}"
-
-
-def weights(line: Line) -> str:
-    """The members of a consensus and their range. Empty once its window has been scored."""
-    members = line.forecast.members
-    if not members:
-        return ""
-    weighed = [f"{member.model} {percent(member.weight)}" for member in members if member.weight]
-    others = ", and none for the rest" if len(members) > len(weighed) else ""
-    said = span(member.probability for member in members)
-    return f"Its {len(members)} members say {said}. Their weights: {', '.join(weighed)}{others}."
 
 
 def _date(day: date) -> str:

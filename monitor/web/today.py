@@ -14,7 +14,7 @@ from monitor.service.state import ServiceState
 from monitor.status.fleet import fleet_at
 from monitor.status.reading import snapshot_at
 from monitor.today.issued import Corrections, Issued, past_moment, read_corrections, read_issued
-from monitor.today.json import CurrentForecast, current_forecasts
+from monitor.today.json import CurrentForecast, Next24Hours, current_forecasts, next_24_hours
 from monitor.web.api import Selected
 from monitor.web.lookup import only
 
@@ -60,5 +60,13 @@ def today_router(service: Service) -> APIRouter:
         state, now = state_at(service, at)
         entries = fleet_at(state.snapshot, service.settings, now).entries
         return current_forecasts(state.today([e for e in entries if wanted(e.key)], now))
+
+    @router.get("/outlook", dependencies=[Depends(only("at"))])
+    def outlook(at: str = "") -> Next24Hours:
+        """The top of the front page: the chance of a C, M and X flare in the next 24 hours, and
+        the forecasts that it is made from. `at` is a past moment in UTC."""
+        state, now = state_at(service, at)
+        entries = fleet_at(state.snapshot, service.settings, now).entries
+        return next_24_hours(state.today(entries, now))
 
     return router

@@ -34,13 +34,22 @@ def today_at(database, now, read_at=None, **settings):
 
 
 def shown(today):
-    """Each line of the picture: its day, model, probability and small print."""
+    """Each row of each day: its day, model, probability and small print, less its issue time."""
     return [
-        (day.lead, line.key.model, line.forecast.probability, words.remarks(line, day, today.now))
-        for days in today.outlooks("disk")
-        for day in days
-        for line in day.lines
+        (
+            board.lead,
+            row.first.key.model,
+            row.first.forecast.probability,
+            remarks(row, board, today),
+        )
+        for board in (*today.days, *today.others)
+        for row in board.rows
     ]
+
+
+def remarks(row, board, today):
+    parts = words.remarks(row.first, board, today).split(", ")
+    return ", ".join(part for part in parts if not part.startswith("issued"))
 
 
 def missing(today):
@@ -62,7 +71,7 @@ def test_each_day_shows_the_newest_bulletin_and_the_clock_applies_later(database
         (3, "m", 0.3, "day 2"),
         (4, "m", 0.3, "day 3"),
     ]
-    assert [line.forecast.probability for line in evening.current()] == [0.2] * 3
+    assert [line.forecast.probability for line in evening.current.values()] == [0.2] * 3
     midnight = today_at(database, at(2), read_at=at(1, 23))
     assert shown(midnight) == [(lead, "m", 0.3, "") for lead in (1, 2, 3)]
     assert missing(midnight) == []
@@ -71,10 +80,47 @@ def test_each_day_shows_the_newest_bulletin_and_the_clock_applies_later(database
 def test_a_model_that_has_not_issued_is_named_and_its_older_forecast_stands(sqlite_database):
     store(sqlite_database, forecasts(*bulletin(0)))
     today = today_at(sqlite_database, at(1, 9))
-    assert shown(today) == [(1, "m", 0.1, "day 2"), (2, "m", 0.1, "day 3")]
+    assert shown(today) == [
+        (1, "m", 0.1, "day 2, nothing newer yet"),
+        (2, "m", 0.1, "day 3, nothing newer yet"),
+    ]
+    assert [len(day.missing) for day in today.days] == [0, 0, 1]
     assert missing(today) == [("m", 1), ("m", 2), ("m", 3)]
-    assert list(today.current()) == []
+    assert today.current == {}
     assert missing(today_at(sqlite_database, at(1, 9), models={"m": {"retired": True}})) == []
+
+
+def test_a_model_that_skipped_today_is_still_missing_once_it_issues_for_tomorrow(sqlite_database):
+    store(sqlite_database, forecasts(forecast(0, 0.1), forecast(2, 0.9)))
+    today = today_at(sqlite_database, at(1, 23))
+    assert [status.key.model for status in today.days[0].missing] == ["m"]
+    assert shown(today) == [(2, "m", 0.9, "day 1")]
+    assert today.current == {}
+
+
+def test_a_model_is_never_shown_as_both_issued_and_not(sqlite_database):
+    events = [forecast(0, event=event, model=m) for event in ("M", "M1+", "X") for m in "ab"]
+    store(sqlite_database, forecasts(*events, forecast(1, event="M", model="a")))
+    [day] = today_at(sqlite_database, at(1, 9)).days
+    assert [row.first.key.model for row in day.rows] == ["a"]
+    assert [status.key.model for status in day.missing] == ["b"]
+
+
+def test_a_forecast_is_shown_only_from_the_time_that_it_is_stamped(sqlite_database):
+    stamped = forecast(0, 0.9, ahead=-20), forecast(0, 0.8, ahead=-20, model="new")
+    store(sqlite_database, forecasts(forecast(0, 0.2), *stamped), now=at(0, 9))
+    morning = today_at(sqlite_database, at(0, 9))
+    assert (shown(morning), missing(morning)) == ([(1, "m", 0.2, "")], [])
+    assert [row[2] for row in shown(today_at(sqlite_database, at(0, 20)))] == [0.9, 0.8]
+
+
+def test_regions_come_likeliest_first_by_their_m_forecasts(sqlite_database):
+    said = {(1, "C1+"): 0.9, (1, "M1+"): 0.1, (2, "C1+"): 0.5, (2, "M1+"): 0.3, (3, "C1+"): 0.6}
+    regions = (forecast(0, p, region=region, event=event) for (region, event), p in said.items())
+    store(sqlite_database, forecasts(*regions, forecast(1, 0.8, region=1, ahead=20)))
+    boards = today_at(sqlite_database, at(0, 9)).regions
+    assert [(board.lead, board.region) for board in boards] == [(1, 2), (1, 1), (1, 3), (2, 1)]
+    assert [line and line.forecast.probability for line in boards[2].rows[0].lines] == [0.6, None]
 
 
 def test_a_regular_series_is_awaited_for_longer_than_a_stray_one(sqlite_database):
@@ -89,7 +135,7 @@ def test_a_regular_series_is_awaited_for_longer_than_a_stray_one(sqlite_database
 def test_a_series_of_whole_pairs_is_missed_only_beside_forecasts(database):
     store(database, given(pairs_frame([0.1, 0.2], [0, 1], first=at(0).date(), model="pairs")))
     assert shown(today_at(database, at(1, 9))) == [(1, "pairs", 0.2, "")]
-    assert today_at(database, at(2, 9)).outlooks("disk") == []
+    assert today_at(database, at(2, 9)).days == []
     store(database, forecasts(forecast(2)))
     assert missing(today_at(database, at(2, 9))) == [("pairs", 1)]
 
@@ -99,7 +145,9 @@ def test_a_series_of_whole_pairs_is_missed_only_beside_forecasts(database):
     [(5, 0.0, ""), (13, 0.12, "from Fri 12:00"), (25, 0.18, "from Fri 18:00")],
 )
 def test_of_overlapping_windows_the_last_to_open_is_shown(sqlite_database, hour, said, remark):
-    store(sqlite_database, forecasts(*(forecast(0, h / 100, hour=h) for h in (0, 6, 12, 18))))
+    store(
+        sqlite_database, forecasts(*(forecast(0, h / 100, hour=h, ahead=h) for h in (0, 6, 12, 18)))
+    )
     today = today_at(sqlite_database, at(0, hour))
     assert shown(today) == [(1, "m", said, remark)]
     assert missing(today) == []
@@ -128,13 +176,9 @@ def test_the_consensus_is_its_members_weighted_mean_until_they_are_scored(databa
     ]
     store(database, forecasts(*past))
     store(database, listing(at(0), at(30)))
-    [[outlook]] = today_at(database, at(30, 9)).outlooks("disk")
-    blend = outlook.consensus.forecast
+    blend = today_at(database, at(30, 9)).days[0].outlooks[1].blend
     assert [member[:2] for member in blend.members] == [("a", 0.1), ("b", 0.2), ("c", 0.9)]
-    assert blend.probability == pytest.approx(sum(p * w for _, p, w in blend.members), abs=1e-6)
-    assert words.weights(outlook.consensus).startswith("Its 3 members say 10% to 90%.")
-    assert words.consensus_title(outlook.consensus) == "consensus"
-    assert (1, "c", 0.9, "M only") in shown(today_at(database, at(30, 9)))
+    assert blend.probability == pytest.approx(sum(p * w for _, p, w, *_ in blend.members), abs=1e-6)
     assert recount_differences(database) == []
     with database.write() as connection:
         assert connection.exec_driver_sql("UPDATE weights SET weight = 0.5").rowcount == 3
@@ -144,10 +188,10 @@ def test_the_consensus_is_its_members_weighted_mean_until_they_are_scored(databa
 def test_a_users_own_consensus_is_a_model_like_any_other(sqlite_database):
     names = ("a", "b", "c", "consensus")
     store(sqlite_database, forecasts(*(forecast(0, model=name) for name in names)))
-    [[outlook]] = today_at(sqlite_database, at(0, 9)).outlooks("disk")
+    outlook = today_at(sqlite_database, at(0, 9)).days[0].outlooks[1]
     assert tuple(line.key.model for line in outlook.lines) == names
-    assert outlook.consensus.key.model == "consensus (derived)"
-    assert len(outlook.consensus.forecast.members) == 3
+    assert outlook.status.key.model == "consensus (derived)"
+    assert len(outlook.blend.members) == 3
 
 
 def sentence(database, now):

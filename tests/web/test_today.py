@@ -69,8 +69,8 @@ def test_the_command_and_the_api_give_the_same_rows(client, sqlite_url, monkeypa
     assert corrected["broken"] == pytest.approx(0.25, abs=0.08)
 
     table = " ".join(cli("today", "--db", sqlite_url).stdout.split())
-    assert f"broken 70% {corrected['broken']:.0%} drifting Wed 22:00" in table
-    for part in (HOSTILE, "day 1: idle.", "X2.2 at 09:00", "Region 2673 M1+ Today: sound 15%"):
+    assert f"broken 70% do not use, use {corrected['broken']:.0%}" in table
+    for part in (HOSTILE, "yet: idle.", "2673 sound 15% not proven X2.2 at 09:00"):
         assert part in table
 
 
@@ -87,13 +87,13 @@ def test_the_page_and_the_metrics_show_it_with_no_query(client, sqlite_database)
         client.service.correct()
     assert made == []
     shown = text_of(page)
-    assert "trusted sound 20% Wed 22:00" in shown
-    assert "drifting broken 70% →" in shown
+    assert "sound issued Wed 22:00 20% trusted" in shown
+    assert "broken issued Wed 22:00 70% →" in shown
     assert "Not issued yet: idle" in shown
     assert HOSTILE in shown
     assert "<i>" not in page
     assert "regions" in links_of(page)
-    assert "Region 2673 M1+" in text_of(regions)
+    assert "2673 sound issued Wed 22:00 15%" in text_of(regions)
     assert "X2.2 at 09:00" in text_of(regions)
 
     values = {
