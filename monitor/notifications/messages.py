@@ -141,7 +141,6 @@ def _subject(key: AlertKey) -> str:
 
 
 def _short(text: str, most: int = _LONGEST_NAME) -> str:
-    text = text.replace("\r", " ").replace("\n", " ")  # a mail's subject is one line
     return text if len(text) <= most else f"{text[: most - 1]}\N{HORIZONTAL ELLIPSIS}"
 
 

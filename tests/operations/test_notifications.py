@@ -216,11 +216,11 @@ def test_alertmanagers_text_fits_a_phone_and_names_each_kind_of_alert(program, t
     with endpoint() as slack:
         (tmp_path / "url").write_text(slack.url)
         with alertmanager(program, tmp_path, "slack", api_url_file=f"{tmp_path}/url") as url:
-            send(url, *(of(kind, n) for kind in ("Unreliable", "Drifting") for n in range(50)))
+            send(url, *(of(kind, n) for kind in ("Stuck", "Drifting") for n in range(50)))
             wait_for(lambda: "100 alerts are on in all." in str(slack.received))
     (message,) = slack.received[-1]["attachments"]
     assert message["text"].startswith("*Drifting 0")
-    assert "Also: Unreliable 0" in message["text"]
+    assert "Also: Stuck 0" in message["text"]
     assert len(message["title"] + message["text"]) < 1000
 
 
