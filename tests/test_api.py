@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -132,8 +133,15 @@ def test_the_cost_of_hedging_is_the_expected_excess_of_the_brier_score():
 def test_overlapping_windows_are_left_out_as_the_commands_leave_them_out():
     times = [f"2024-05-10 {hour:02}:00" for hour in (0, 3, 6, 12)]
     pairs = {"date": times, "event": "M1+/6h", "probability": 0.6, "outcome": 1}
-    with pytest.warns(UserWarning, match="left out 1 that overlap"):
+    with pytest.warns(UserWarning, match="left out 1 overlapping"):
         assert monitor.contingency(pairs, 0.5)["hits"].item() == overall(pairs)["pairs"] == 3
+
+
+def test_an_assessment_draws_its_charts(pairs):
+    for outcomes, charts in ((pairs["outcome"], 3), (0 * pairs["outcome"], 1)):
+        drawn = ElementTree.fromstring(monitor.assess(pairs["probability"], outcomes)._repr_svg_())
+        text = " ".join(drawn.itertext())
+        assert sum(title in text for title in ("Reliability", "each threshold", "ROC")) == charts
 
 
 def test_missing_values_are_left_out_with_a_warning():
@@ -155,7 +163,9 @@ def test_missing_values_are_left_out_with_a_warning():
         (lambda: monitor.assess([0.1], [0], tolerance=0.5), "tolerance is from"),
         (lambda: monitor.assess([0.1], [0]).curves(bins=0), "bins is from"),
         (lambda: monitor.verify({"probability": [0.1], "outcome": [0]}), "lacks date"),
-        (lambda: monitor.verify("pairs.csv"), "got str"),
+        (lambda: monitor.verify("pairs.csv"), "pairs.csv: No such file"),
+        (lambda: monitor.verify(3), "got int"),
+        (lambda: monitor.read({}, min_class="Q"), "min_class: "),
         (lambda: monitor.compare({}, score="pss"), "one of brier"),
         (lambda: monitor.contingency({}, 0.5, quiet_days=0), "quiet_days is from"),
         (lambda: monitor.skill({}, confidence=95), "confidence is from"),

@@ -1,25 +1,21 @@
 """Yes/no scores, skill and rankings, from dated pairs."""
 
-import warnings
 from typing import get_args
 
 import polars as pl
 
 from monitor.api.arguments import CONFIDENCE, require_between, require_sound
-from monitor.pairing.pairs import SCORED, given_windows
-from monitor.records.batches import PAIRS
+from monitor.api.tables import Dated, histories
 from monitor.records.errors import InputError
-from monitor.settings.scoring import Scoring
-from monitor.sources.arrays import DEFAULT_MODEL, Frame, dated_pairs
+from monitor.status.comparing import largest_flares, pairs_of, ranking
 from monitor.verification.scores import comparison
 from monitor.verification.scores import contingency as yes_no
-from monitor.verification.scores import largest_flare as together
 from monitor.verification.scores import skill as against_references
 from monitor.verification.scores.hard_days import QUIET_DAYS
 
 
 def contingency(
-    pairs: Frame,
+    pairs: Dated,
     threshold: float,
     *,
     quiet_days: int = QUIET_DAYS,
@@ -36,7 +32,7 @@ def contingency(
         confidence: The coverage of the intervals, from 0.5 to 0.9999.
 
     Returns:
-        A row for each series. Each score has an interval, as in `pod_low` and `pod_high`, given 30
+        A row for each series. Each score has an interval, as in `pod_low` and `pod_high`, given 27
         days. A score with nothing to divide by is null.
 
         - `model`, `event`, `lead`, `scope`, `first`, `last`, `threshold`: what was scored.
@@ -70,22 +66,22 @@ def contingency(
     require_between("quiet_days", quiet_days, 1, 3650)
     require_between("worst", worst, 0, 100_000)
     return yes_no.contingency(
-        _scored(dated_pairs(pairs)), threshold, confidence, quiet_days=quiet_days, worst=worst
+        pairs_of(histories(pairs)), threshold, confidence, quiet_days=quiet_days, worst=worst
     )
 
 
 def skill(
-    pairs: Frame, *, rolling: int | None = None, confidence: float = CONFIDENCE
+    pairs: Dated, *, rolling: int | None = None, confidence: float = CONFIDENCE
 ) -> pl.DataFrame:
-    """Do the forecasts beat climatology and persistence, at each lead and through time?
+    """Do the forecasts beat the references, at each lead and through time?
 
     Climatology is the series' flare rate over the last 120 days that were known when a forecast
     was issued, and persistence repeats the last outcome known. A series' first month has no
-    climatology, and is left out.
+    climatology, and is left out. Flare history needs the flares, which `read` takes.
 
     Args:
         pairs: Dated pairs, as for `verify`.
-        rolling: Score periods of this many days, from 30 to 36,525, that end with each month and
+        rolling: Score periods of this many days, from 27 to 36,525, that end with each month and
             on the newest day. By default, the whole record is one period.
         confidence: The coverage of the intervals, from 0.5 to 0.9999.
 
@@ -95,11 +91,12 @@ def skill(
         - `model`, `event`, `lead`, `scope`: the series.
         - `score`: "brier", or "rps" for the ranked probability score of events that the model
           forecasts together. Their `event` reads as "M1+ X1+".
-        - `reference`: "climatology" or "persistence".
+        - `reference`: "climatology", "flare-history" or "persistence".
         - `first`, `last`, `pairs`, `events`: the period, its pairs, and those with a flare.
         - `model_score`, `reference_score`: the mean score of each, on those same pairs.
         - `skill`: 1 - model_score / reference_score. 1 is perfect, and 0 or less is no skill.
-        - `skill_low`, `skill_high`: its interval, given 30 days, 5 with a flare and 5 without.
+        - `skill_low`, `skill_high`: its interval, given 27 days, with 5 quiet days and 5 flare
+          days in 3 separate runs.
 
     Raises:
         InputError: If an argument is out of range, or as for `verify`.
@@ -116,11 +113,11 @@ def skill(
         [('climatology', 0.75), ('persistence', 0.9)]
     """
     require_sound(confidence=confidence)
-    return against_references.skill(_scored(dated_pairs(pairs)), confidence, rolling=rolling)
+    return against_references.skill(pairs_of(histories(pairs)), confidence, rolling=rolling)
 
 
 def compare(
-    pairs: Frame, *, score: comparison.Score = "brier", confidence: float = CONFIDENCE
+    pairs: Dated, *, score: comparison.Score = "brier", confidence: float = CONFIDENCE
 ) -> pl.DataFrame:
     """Which model is best, and by how much?
 
@@ -133,7 +130,7 @@ def compare(
         confidence: The coverage of the intervals, from 0.5 to 0.9999.
 
     Returns:
-        A row for each series, best first.
+        A row for each series, best first, and then one for each reference on the same days.
 
         - `event`, `lead`, `scope`, `model`: the series.
         - `group`, `rank`: models that cannot all be ranked together fall into numbered groups,
@@ -142,10 +139,13 @@ def compare(
         - `left_out`, `disputed`: the model's other pairs, and how many of those were left out
           because the models' outcomes differ.
         - `score`, `difference`: the mean score, and how far it is behind the group's best.
-        - `difference_low`, `difference_high`: its interval, given 30 days, 5 with a flare and 5
-          without.
+        - `difference_low`, `difference_high`: its interval, given as much as `skill` needs.
         - `worse`: whether that interval lies above 0.
         - `notes`: sentences that say what limits the comparison, and what would mend it.
+        - `reference`: whether the row is flare history, climatology or persistence, with no rank.
+        - `brier_skill`, `tss`, `auc`: Brier skill over climatology, the true skill statistic at
+          the base rate, and the area under the ROC curve.
+        - `verdict`: one sentence on the best model and the next.
 
     Raises:
         InputError: If `score` is unknown, `confidence` is out of range, or as for `verify`.
@@ -161,10 +161,10 @@ def compare(
     require_sound(confidence=confidence)
     if score not in (known := get_args(comparison.Score)):
         raise InputError(f"score is one of {', '.join(known)}; got {score!r}")
-    return comparison.compare(_scored(dated_pairs(pairs)), score, confidence)
+    return ranking(pairs_of(histories(pairs)), score, confidence)
 
 
-def largest_flare(pairs: Frame) -> pl.DataFrame:
+def largest_flare(pairs: Dated) -> pl.DataFrame:
     """How good are events such as C1+, M1+ and X1+ as one forecast of the largest flare?
 
     Args:
@@ -191,12 +191,4 @@ def largest_flare(pairs: Frame) -> pl.DataFrame:
         >>> largest_flare({"date": "2024-05-10", **said}).select("states", "rps").row(0)
         (3, 0.15625)
     """
-    return together.largest_flare(_scored(dated_pairs(pairs)))
-
-
-def _scored(given: pl.DataFrame) -> pl.DataFrame:
-    """The pairs that the commands would score: not those that overlap an earlier window."""
-    scored = given_windows(given, Scoring().rules(DEFAULT_MODEL)).filter(SCORED).select(*PAIRS)
-    if overlapping := len(given) - len(scored):
-        warnings.warn(f"left out {overlapping:,} that overlap an earlier window", stacklevel=3)
-    return scored
+    return largest_flares(pairs_of(histories(pairs)))

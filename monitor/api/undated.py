@@ -8,6 +8,8 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from monitor.api.arguments import CONFIDENCE, TOLERANCE, require_between, require_sound
+from monitor.charts import window_charts
+from monitor.charts.svg import svg_file
 from monitor.records.errors import InputError
 from monitor.sources.arrays import undated_pairs
 from monitor.status.advice import Diagnosis, diagnose
@@ -63,6 +65,26 @@ class Assessment:
         require_between("bins", bins, 1, 100)
         return Curves.of(self._counts, 1, self._confidence, bins)
 
+    def svg(self) -> str:
+        """The reliability, PSS and ROC charts, as the text of an SVG file.
+
+        A notebook draws the same when an assessment ends a cell.
+
+        Example:
+            >>> "Reliability" in assess([0.2, 0.2, 0.7], [0, 1, 1]).svg()
+            True
+        """
+        counts, confidence = self._counts, self._confidence
+        plots = (
+            window_charts.reliability(counts, 1, confidence),
+            window_charts.pss(counts, 1, confidence),
+            window_charts.roc(counts),
+        )
+        return svg_file(*filter(None, plots))
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
 
 def assess(
     probability: ArrayLike,
@@ -84,7 +106,7 @@ def assess(
         confidence: The coverage of the ranges of chance, from 0.5 to 0.9999.
 
     Returns:
-        An `Assessment`, with `figures`, `diagnosis` and `curves()`.
+        An `Assessment`, with `figures`, `diagnosis`, `curves()` and `svg()`.
 
     Raises:
         InputError: If the arrays differ in length or hold no pair, or a value is out of range.

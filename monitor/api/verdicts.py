@@ -6,23 +6,23 @@ from typing import Any
 import polars as pl
 
 from monitor.api.arguments import CONFIDENCE, TOLERANCE, require_sound
+from monitor.api.tables import Dated, histories
 from monitor.settings.scoring import Scoring
-from monitor.sources.arrays import Frame, dated_pairs
 from monitor.status.advice import diagnosis_rows
 from monitor.status.corrections import recalibration_row
-from monitor.status.history import review
 from monitor.status.json import series_json
 from monitor.status.series import SeriesView, status_of, worst_first
 
 
 def verify(
-    pairs: Frame, *, tolerance: float = TOLERANCE, confidence: float = CONFIDENCE
+    pairs: Dated, *, tolerance: float = TOLERANCE, confidence: float = CONFIDENCE
 ) -> pl.DataFrame:
     """Can each series be trusted, as of its last day?
 
     Args:
         pairs: A polars or pandas frame, or a dict of arrays, with the columns of a file of pairs:
             date, probability and outcome, and optionally model, event, lead and region.
+            Or a file, a list of files and frames, or what `read` gives.
         tolerance: The factor by which the odds may be wrong without an alert, from 1 to 10.
         confidence: The coverage of the ranges of chance, from 0.5 to 0.9999.
 
@@ -41,7 +41,8 @@ def verify(
         - `brier`, `mcb`, `dsc`, `unc`: the Brier score, which is miscalibration less
           discrimination plus uncertainty.
         - `auc`, `logarithmic`, `spherical`: the area under the ROC curve, and two proper scores.
-        - `skill_climatology`, `skill_persistence`: Brier skill. `skill` gives their intervals.
+        - `skill_flare_history`, `skill_climatology`, `skill_persistence`: Brier skill. `skill`
+          gives their intervals.
         - `spread`, `hedging_cost`: for forecasts that are distributions.
         - `blurred`: rounding to a millionth has merged tiny probabilities, so `auc`, `pss_max`,
           `mcb` and `dsc` are withheld.
@@ -81,11 +82,11 @@ def verify(
         >>> verify(pairs).filter(window="all").select("pairs", "events", "brier").row(0)
         (2, 1, 0.25)
     """
-    views = _views(dated_pairs(pairs), tolerance, confidence)
+    views = _views(pairs, tolerance, confidence)
     return _frame(row for view in views for row in series_json(status_of(view), confidence))
 
 
-def diagnose(pairs: Frame, *, tolerance: float = TOLERANCE) -> pl.DataFrame:
+def diagnose(pairs: Dated, *, tolerance: float = TOLERANCE) -> pl.DataFrame:
     """What is wrong with each series, and from which probability should it be read as "yes"?
 
     Args:
@@ -99,8 +100,8 @@ def diagnose(pairs: Frame, *, tolerance: float = TOLERANCE) -> pl.DataFrame:
         - `current`, `since`, `window`: whether this is the row for the last day, the first day
           that it rests on, and the shortest window that holds those days.
         - `as_of`, `state`, `standing`, `explanation`: the last day, and the verdict on it.
-        - `fault`: "too high", "too low", "overconfident", "underconfident", "class-balanced" or
-          null.
+        - `fault`: "too high", "too low", "overconfident", "underconfident", "class-balanced",
+          "inverted" or null.
         - `threshold`: the probability from which to say "yes", or null if none is advised.
         - `hits`, `misses`, `false_alarms`: what that threshold would have given on those days.
         - `advice`: the finding in words.
@@ -118,11 +119,11 @@ def diagnose(pairs: Frame, *, tolerance: float = TOLERANCE) -> pl.DataFrame:
         >>> diagnose(pairs).select("current", "fault").rows()
         [(True, 'too high'), (False, 'too high')]
     """
-    views = _views(dated_pairs(pairs), tolerance, CONFIDENCE)
+    views = _views(pairs, tolerance, CONFIDENCE)
     return _frame(row for view in views for row in diagnosis_rows(view))
 
 
-def recalibrate(pairs: Frame) -> pl.DataFrame:
+def recalibrate(pairs: Dated) -> pl.DataFrame:
     """What should each probability have been, and would correcting them pay?
 
     The correction is a straight line in log-odds. It is tried on the record, each time fitted on
@@ -155,13 +156,13 @@ def recalibrate(pairs: Frame) -> pl.DataFrame:
         >>> recalibrate(pairs)["recommended"].to_list()
         [True]
     """
-    return _frame(map(recalibration_row, review(dated_pairs(pairs), Scoring())))
+    return _frame(map(recalibration_row, histories(pairs)))
 
 
-def _views(pairs: pl.DataFrame, tolerance: float, confidence: float) -> tuple[SeriesView, ...]:
+def _views(pairs: Dated, tolerance: float, confidence: float) -> tuple[SeriesView, ...]:
     require_sound(tolerance=tolerance, confidence=confidence)
     return worst_first(
-        each.view(confidence) for each in review(pairs, Scoring(tolerance=tolerance))
+        each.view(confidence) for each in histories(pairs, Scoring(tolerance=tolerance))
     )
 
 

@@ -1,6 +1,7 @@
 """Commands that look deeper than the verdict, in a file of pairs or in the database."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date
@@ -12,20 +13,29 @@ import polars as pl
 import typer
 
 from monitor.cli import inputs
-from monitor.cli.output import Format, Row, console, key_of, note, print_rows, show, warn, write
+from monitor.cli.output import (
+    Format,
+    Row,
+    console,
+    key_of,
+    note,
+    print_rows,
+    say,
+    show,
+    warn,
+    write,
+)
 from monitor.records.errors import InputError
 from monitor.records.limits import FIRST_YEAR
 from monitor.records.series import HISTORY_NAMES, SeriesKey
 from monitor.records.spreadsheet import write_csv
-from monitor.records.wording import between, clock, exact_percent, number, percent, plural
-from monitor.verification.scores import comparison
+from monitor.records.wording import between, clock, exact_percent, listed, number, percent, plural
+from monitor.status.comparing import largest_flares, ranking, ways_to_join
 from monitor.verification.scores.bootstrap import INTERVAL_NEEDS
-from monitor.verification.scores.comparability import ways_to_join
 from monitor.verification.scores.contingency import contingency
 from monitor.verification.scores.curves import Curves
 from monitor.verification.scores.grouping import series_in
 from monitor.verification.scores.hard_days import DAYS_AFTER_FLARE
-from monitor.verification.scores.largest_flare import largest_flare
 from monitor.verification.scores.references import FLARE_HISTORY, REFERENCES
 from monitor.verification.scores.simulation import KUBO_CASES
 from monitor.verification.scores.skill import league, skill
@@ -41,18 +51,21 @@ def compare(
     score: Annotated[
         Literal["brier", "logarithmic", "spherical"], typer.Option(help="The score to rank by.")
     ] = "brier",
+    all_scores: Annotated[
+        bool, typer.Option("--all-scores", help="Show Brier skill, TSS and AUC too.")
+    ] = False,
 ) -> None:
-    """Rank the models of each event on their common days, with intervals on the differences."""
+    """Rank the models of each event on their common days, beside the reference forecasts."""
     pairs = given.pairs()
-    if missing := sorted(set(given.model or ()) - set(pairs["model"].unique())):
+    if missing := sorted(set(given.model or ()) - {*pairs["model"].unique(), *REFERENCES}):
         hidden = (
             history.key for history in given.histories(inputs.selection(missing, None, given.lead))
         )
         ways = ways_to_join(hidden, series_in(pairs))
         raise InputError(". ".join([f"no scored pairs match for {', '.join(missing)}", *ways]))
     confidence = given.confidence
-    ranking = comparison.compare(pairs, score, confidence).to_dicts()
-    show(ranking, output, lambda rows: print_ranking(rows, score, confidence))
+    table = ranking(pairs, score, confidence, given.derived_among(pairs))
+    show(table.to_dicts(), output, lambda rows: _print_ranking(rows, score, confidence, all_scores))
 
 
 @app.command("largest-flare")
@@ -62,7 +75,7 @@ def show_largest_flare(
     output: inputs.FormatOption = Format.TABLE,
 ) -> None:
     """Score C1+, M1+ and X1+ together, as one forecast of the day's largest flare."""
-    show(largest_flare(given.pairs()).to_dicts(), output, print_largest_flare)
+    show(largest_flares(given.pairs()).to_dicts(), output, print_largest_flare)
 
 
 @app.command()
@@ -91,44 +104,55 @@ def curves(
 _POINTS_SHOWN = 12
 
 
-def print_ranking(rows: Sequence[Row], score: str, confidence: float) -> None:
-    def cells(row: Row) -> list[object]:
-        interval = between(row["difference_low"], row["difference_high"], "+.4f")
-        behind = [f"{row['difference']:+.4f}", interval, row["worse"]] if row["rank"] > 1 else []
-        return [row["model"], row["rank"], row["left_out"], f"{row['score']:.4f}", *behind]
+_USUAL = {"brier_skill": "Brier\nskill", "tss": "TSS", "auc": "AUC"}
 
-    out, said = console(), set[str]()
-    headings = ("model", "rank", "left out", score, "behind", exact_percent(confidence), "surely")
-    for _, members in groupby(rows, lambda row: (key_of(row)[1:], row["group"])):
-        models = list(members)
-        contest = key_of(models[0] | {"model": "Models of"})
-        out.print(f"{contest}: {_field(models)}", style="bold")
-        if models[0]["group"]:
-            print_rows(headings, map(cells, models))
-        for row in models:
-            for text in row["notes"]:
-                if text not in said:
-                    out.print(f"{text}\n")
-                    said.add(text)
+
+def _print_ranking(rows: Sequence[Row], score: str, confidence: float, all_scores: bool) -> None:
+    usual = _USUAL if all_scores else {}
+
+    def cells(row: Row) -> list[object]:
+        behind: list[object] = [""] * 2
+        if row["rank"] != 1:
+            ends = row["difference_low"], row["difference_high"]
+            behind = [number(row["difference"], "+.4f"), between(*ends, "+.4f")]
+        figures = (number(row[name], ".2f") for name in usual)
+        return [row["model"], row["rank"] or "ref.", f"{row['score']:.4f}", *behind, *figures]
+
+    headings = ("model", "rank", score.title(), "behind", _interval(confidence), *usual.values())
+    alone = defaultdict[str, list[str]](list)
+    groups = [list(each) for _, each in groupby(rows, lambda row: (key_of(row)[1:], row["group"]))]
+    # Among many series, those with no rival are only named.
+    rivalled = any(row["rank"] for _, *others in groups for row in others)
+    for first, *others in groups:
+        target = str(key_of(first | {"model": ""})).strip()
+        if not first["group"] or (rivalled and not any(row["rank"] for row in others)):
+            for row in (row for row in (first, *others) if not row["reference"]):
+                alone[row["model"]].append(target)
+            continue
+        say(f"{target}: {_shared(first)}", style="bold")
+        print_rows(headings, map(cells, (first, *others)), spaced=False)
+        limits = [text for row in (first, *others) for text in row["notes"]]
+        say(" ".join(filter(None, [first["verdict"], *(limits if len(groups) <= 2 else ())])))
+        say("")
+    for model, targets in alone.items():
+        say(f"{model} has no rival for {listed(targets, 3)}.")
+    if len(groups) <= 2:
+        for text in dict.fromkeys(t for row in rows if row["model"] in alone for t in row["notes"]):
+            say(text)
+    elif any(row["notes"] for row in rows):
+        say("--event or --model shows what limits a comparison.")
+    if alone:
+        say("`flare-monitor skill` ranks models that share no windows.")
     note(
-        "Lower is better. A model is surely behind the best where its interval lies above 0. An "
-        f"interval needs {INTERVAL_NEEDS}."
+        f"Lower is better. An interval needs {INTERVAL_NEEDS}."
+        + (" Brier skill is over climatology, and TSS is at the base rate." if usual else "")
     )
 
 
-def _field(models: Sequence[Row]) -> str:
-    """The windows on which a group of models was ranked, in words."""
-    first = models[0]
-    if not first["group"]:
-        return f"no rank for {', '.join(row['model'] for row in models)}"
-    flares = f"{first['events']:,} with a flare"
-    if len(models) == 1:
-        return f"only {first['model']}, with {plural(first['pairs'], 'pair')}, {flares}"
-    shared = f"{plural(first['pairs'], 'common pair')}, {flares}"
-    if first["group"] > 1:
-        shared = f"a group ranked apart, on {shared}"
-    if first["disputed"]:
-        return f"{shared}; {first['disputed']:,} more left out, where the models' outcomes differ"
+def _shared(row: Row) -> str:
+    shared = f"{plural(row['pairs'], 'common pair')}, {row['events']:,} with a flare"
+    if row["disputed"]:
+        return f"{shared}; {row['disputed']:,} more left out, where the outcomes differ"
     return shared
 
 
@@ -223,8 +247,12 @@ def _fail_below(least: float, table: pl.DataFrame, judged: Collection[SeriesKey]
 
 
 def _print_league(ranks: pl.DataFrame, table: pl.DataFrame, confidence: float) -> None:
-    headings = ("model", "rank", "event", "days", "flare days", "skill", _interval(confidence))
+    headings = ("model", "rank", "event", "pairs", "flares", "skill", _interval(confidence))
+    flareless = []
     for (name, lead), rows in ranks.group_by("class", "lead", maintain_order=True):
+        if not rows["events"].sum() and ranks["events"].sum():
+            flareless.append(f"{name} (day {lead})")
+            continue
         console().print(f"{name} (day {lead}): skill over flare history", style="bold")
         print_rows(
             headings,
@@ -233,6 +261,8 @@ def _print_league(ranks: pl.DataFrame, table: pl.DataFrame, confidence: float) -
                 for row in rows.to_dicts()
             ),
         )
+    if flareless:
+        say(f"No flare came, so nothing is ranked, for {listed(flareless)}.\n")
     others = table.filter(~pl.col("model").is_in(HISTORY_NAMES), score="brier")
     if len(others := others.join(ranks, on=SeriesKey._fields, how="anti")):
         _print_skill_tables(others.filter(reference="climatology"), confidence)
@@ -328,19 +358,24 @@ def show_contingency(
 
 
 def _print_contingency(rows: Sequence[Row], confidence: float, quiet_days: int, worst: int) -> None:
-
+    if len(rows) > _MOST_IN_DETAIL:
+        _print_side_by_side(rows)
+        note(f"{_SCORES_NOTE} --model and --event give intervals and the hard days.")
+        return
     for row in rows:
         _print_series(row, worst)
-    if len(rows) > 1:
-        _print_side_by_side(rows)
     note(
-        f"Beside each score is its {exact_percent(confidence)} interval.\n"
-        "POD: the share of flares warned of. FAR: the share of warnings that were false.\n"
-        "POFD: the share of quiet windows warned of. Frequency bias: warnings for each flare.\n"
-        "CSI, HSS and PSS are 1 when perfect; HSS and PSS are 0 for a guess.\n"
-        f"After quiet: the {plural(quiet_days, 'day')} before were all scored, and had no flare.\n"
-        f"After a flare: the {DAYS_AFTER_FLARE} days that follow one, when an all-clear is awaited."
+        f"{_SCORES_NOTE} POFD is the share of quiet windows warned of. In brackets are "
+        f"{exact_percent(confidence)} intervals. After quiet: {plural(quiet_days, 'day')} with no "
+        f"flare came before. After a flare: the next {DAYS_AFTER_FLARE} days."
     )
+
+
+_MOST_IN_DETAIL = 3
+_SCORES_NOTE = (
+    "POD is the share of flares warned of, and FAR the share of warnings that were false. "
+    "HSS and PSS (or TSS) are 1 when perfect and 0 for a guess."
+)
 
 
 def _print_series(row: Row, worst: int) -> None:
@@ -355,20 +390,22 @@ def _print_series(row: Row, worst: int) -> None:
         [label, *(_score(table, name) for table in tables)] for name, label in _SCORES.items()
     ]
     print_rows(("", "all days", "after quiet", "after a flare"), counts + scores)
-    for title, listed, total in (
+    for title, windows, total in (
         ("Missed flares, lowest forecast first", row["missed"][:worst], row["misses"]),
         ("False alarms, highest forecast first", row["worst_false_alarms"], row["false_alarms"]),
     ):
-        if listed:
-            out.print(f"{title} ({len(listed):,} of {total:,}):")
-            out.print("".join(f"  {_window(each)}\n" for each in listed))
+        if windows:
+            out.print(f"{title} ({len(windows):,} of {total:,}):")
+            out.print("".join(f"  {_window(each)}\n" for each in windows))
 
 
 def _print_side_by_side(rows: Sequence[Row]) -> None:
-    console().print("All series, each on its own days", style="bold")
-    headings = (label.replace(" ", "\n") for label in (_COUNTS | _SCORES).values())
+    threshold = exact_percent(rows[0]["threshold"])
+    say(f'"Yes" from {threshold}, each series on its own days', style="bold")
+    counts, scores = ("hits", "misses", "false_alarms"), ("pod", "far", "hss", "pss")
+    headings = [*(_COUNTS[name].replace(" ", "\n") for name in counts), *map(str.upper, scores)]
     lines = (
-        [key_of(row), *map(row.get, _COUNTS), *(number(row[name], ".2f") for name in _SCORES)]
+        [key_of(row), *map(row.get, counts), *(number(row[name], ".2f") for name in scores)]
         for row in rows
     )
     print_rows(("series", *headings), lines)

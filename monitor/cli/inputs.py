@@ -21,7 +21,6 @@ from monitor.records.errors import InputError, NoPairsError
 from monitor.records.series import DERIVED_NAMES, Selection
 from monitor.settings import Settings, load_settings
 from monitor.settings.tables import Reader, TableOptions
-from monitor.sources.files import read_paths
 from monitor.status.comparing import pairs_of
 from monitor.status.history import History, review_records
 
@@ -46,7 +45,10 @@ ToOption = Annotated[datetime | None, _day("--to", "The last day.")]
 ModelOption = Annotated[
     list[str] | None, typer.Option("--model", help="Only this model; repeatable.")
 ]
-EventOption = Annotated[str | None, typer.Option("--event", help="Only this event, such as M1+.")]
+EventOption = Annotated[
+    str | None,
+    typer.Option("--event", help="Only this event, such as M1+. A table that names none has it."),
+]
 LeadOption = Annotated[int | None, typer.Option("--lead", min=1, help="Only this lead, in days.")]
 DateOrderOption = Annotated[
     Literal["dmy", "mdy"] | None, typer.Option("--date-order", help="How to read 03/04/2024.")
@@ -191,9 +193,12 @@ class Inputs:
     def _records(self) -> Records:
         if self.db:
             raise InputError("give files or --db, not both")
+        from monitor.sources.files import read_paths  # which commands on a database never need
+
         options = TableOptions.from_flags(
             Reader.ANALYSIS,
             self.column,
+            event=self.event,
             date_order=self.date_order,
             unit=self.unit,
             min_class=self.min_class,

@@ -1,7 +1,9 @@
 """Results go to standard output and progress to standard error. Text is never read as markup."""
 
 import json
+import re
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import Any
@@ -16,7 +18,7 @@ from monitor.records.series import SeriesKey
 from monitor.records.spreadsheet import write_csv
 from monitor.status.json import to_json
 
-_UNBOUNDED_WIDTH = 10_000
+_UNBOUNDED_WIDTH, _PROSE_WIDTH = 10_000, 100
 
 
 def console() -> Console:
@@ -81,16 +83,19 @@ def key_of(row: Row) -> SeriesKey:
 
 
 def print_rows(
-    headings: Sequence[str], rows: Iterable[Iterable[object]], labelled: bool = True
+    headings: Sequence[str],
+    rows: Iterable[Iterable[object]],
+    labelled: bool = True,
+    spaced: bool = True,
 ) -> None:
-
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
     for at, heading in enumerate(headings):
         table.add_column(heading, justify="left" if labelled and not at else "right")
     for row in rows:
         table.add_row(*map(_cell, row))
     print_table(table)
-    console().print()
+    if spaced:
+        console().print()
 
 
 def _cell(value: object) -> str:
@@ -106,5 +111,15 @@ def _cell(value: object) -> str:
     return str(value)
 
 
+def say(text: str, style: str | None = None) -> None:
+    """Sentences, in lines that are short enough to read. A `command` is never broken."""
+    out = console()
+    for paragraph in text.split("\n"):
+        held = re.sub("`.*?`", lambda command: command[0].replace(" ", "\0"), paragraph)
+        width = min(out.width, _PROSE_WIDTH) if out.is_terminal else _PROSE_WIDTH
+        lines = textwrap.fill(held, width, break_long_words=False, break_on_hyphens=False)
+        out.print(lines.replace("\0", " "), style=style, soft_wrap=True)
+
+
 def note(text: str) -> None:
-    console().print(text, style="dim")
+    say(text, style="dim")

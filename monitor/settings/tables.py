@@ -27,7 +27,8 @@ class Reader(Enum):
     ANALYSIS = auto()  # `verify`, and the other commands that score files without storing them
     CORRECTION = auto()  # `recalibrate --apply`, whose rows are given back and never scored
     FEED = auto()  # the watched folder, or a polled URL
-    PROGRAM = auto()  # a push or the Python API, which have no options
+    PYTHON = auto()  # `monitor.read`
+    PROGRAM = auto()  # a push, or a lone frame in Python, which have no options
 
 
 def _known_columns(columns: Mapping[str, str]) -> Mapping[str, str]:
@@ -96,12 +97,19 @@ class TableOptions(TableSettings):
             name, equals, header = each.partition("=")
             if not equals or columns.setdefault(name.strip(), header) != header:
                 raise InputError(f"--column takes NAME=HEADER, once for a name; got {each!r}")
+        return cls.checked(reader, columns=columns, **flags)
+
+    @classmethod
+    def checked(cls, reader: Reader, **options: Any) -> Self:
         try:
-            return cls(reader=reader, columns=columns, **flags)
+            return cls(reader=reader, **options)
         except ValidationError as error:
             first = error.errors()[0]
             cause = first["msg"].removeprefix("Value error, ")
-            raise InputError(f"{_flag(str(first['loc'][0]))}: {cause}") from None
+            name = str(first["loc"][0])
+            raise InputError(
+                f"{name if reader is Reader.PYTHON else _flag(name)}: {cause}"
+            ) from None
 
     @property
     def is_feed(self) -> bool:
@@ -120,10 +128,10 @@ class TableOptions(TableSettings):
         >>> TableSettings().for_feed().advice("date_order", "dmy", "mend the file")
         "set `date_order: dmy` in the feed's options"
         """
-        # In the other commands, --model, --event and --lead choose among the series.
-        if self.reader is Reader.IMPORT or (
-            self.is_command and option not in ("model", "event", "lead")
-        ):
+        if self.reader is Reader.PYTHON:
+            return f"give `{option}` to monitor.read, as {value}"
+        # In the other commands, --model and --lead only choose among the series.
+        if self.reader is Reader.IMPORT or (self.is_command and option not in ("model", "lead")):
             return f"give {_flag(option)} {value}"
         if self.reader is Reader.FEED and option in TableSettings.model_fields:
             return f"set `{option}: {value}` in the feed's options"
@@ -132,7 +140,7 @@ class TableOptions(TableSettings):
     def column_advice(self, name: str, header: str, otherwise: str = "") -> str:
         """How to say that `header` is the column `name`, or with no header that there is none."""
         value = f"{{{name}: {header!r}}}"
-        if self.reader is not Reader.FEED:
+        if self.reader not in (Reader.FEED, Reader.PYTHON):
             value = shlex.quote(f"{name}={header}")
         by_hand = otherwise or (f"name it {name}" if header else "remove that column")
         return self.advice("columns", value, by_hand)

@@ -9,7 +9,8 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from monitor.records.errors import InputError
-from monitor.sources.tables import NO_OPTIONS, read_grid
+from monitor.sources.tables import NO_OPTIONS, TableOptions, about_file, read_grid
+from monitor.sources.tables.batch import TableBatch
 from monitor.sources.tables.cells import Table
 from monitor.sources.tables.grid import Grid
 from monitor.sources.tables.labels import parse_outcome
@@ -36,6 +37,12 @@ def dated_pairs(given: Frame) -> pl.DataFrame:
         kind = "flares" if batch.listings else "forecasts"
         raise InputError(f"pairs need date, probability and outcome; got a table of {kind}")
     return _counted(batch.pairs, sum(batch.skipped.values()))
+
+
+def read_frame(given: Frame, name: str, options: TableOptions) -> TableBatch:
+    """A table of any of the three kinds."""
+    with about_file(name):
+        return read_grid(_grid(_as_polars(given)), DEFAULT_MODEL, options)
 
 
 def undated_pairs(probability: ArrayLike, outcome: ArrayLike) -> pl.DataFrame:

@@ -9,6 +9,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from io import BufferedIOBase, BytesIO
 from pathlib import Path, PurePath
 
@@ -44,6 +45,8 @@ _COMPRESSIONS: dict[bytes, Callable[[BytesIO], BufferedIOBase]] = {
 }
 _ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 _TABLES_LISTED = 30
+
+ReadTable = Callable[[TableOptions], TableBatch]
 
 
 class DamagedReportError(InputError):
@@ -104,15 +107,22 @@ def read_paths(
     options: TableOptions = NO_OPTIONS,
     progress: Callable[[str], None] = lambda name: None,
     stored: Callable[[Days], Observations | None] = lambda days: None,
+    frames: Sequence[tuple[str, ReadTable]] = (),
 ) -> Reading:
-    """Everything in `paths`, the same in any order. `progress` is told each file's name.
+    """Everything in `paths` and the named `frames`, the same in any order.
 
-    A table of flares is checked against SWPC's records, both among the files and `stored`.
+    `progress` is told each file's name. A table of flares is checked against SWPC's records,
+    both among the files and `stored`.
     """
     batches: list[Batch] = []
     names: list[str] = []
     unread: list[tuple[str, str]] = []
-    flare_tables: dict[int, bytes] = {}
+    flare_tables: dict[int, ReadTable] = {}
+    for name, read in frames:
+        if (table := read(options)).flare_list:
+            flare_tables[len(names)] = read
+        batches.append(table)
+        names.append(name)
     for path, named in _files(paths):
         shown = _printable(str(path))
         for name, content in _Unpacker().members(shown, _read(path, shown)):
@@ -128,7 +138,7 @@ def read_paths(
                 unread.append((name, str(error).removeprefix(f"{name}: ")))
                 continue
             if isinstance(batch, TableBatch) and batch.flare_list:
-                flare_tables[len(names)] = content
+                flare_tables[len(names)] = partial(read_table, content, name)
             batches.append(batch)
             names.append(name)
     if not names:
@@ -145,7 +155,7 @@ def read_paths(
 
 def _vouch_for_lists(
     reading: Reading,
-    contents: dict[int, bytes],
+    readers: dict[int, ReadTable],
     options: TableOptions,
     stored: Callable[[Days], Observations | None],
 ) -> None:
@@ -163,7 +173,7 @@ def _vouch_for_lists(
     for at, each in lists.items():
         table = tables[at]
         if each.floor < floor:
-            table = read_table(contents[at], reading.names[at], from_floor)
+            table = readers[at](from_floor)
         reading.batches[at] = replace(table, notes=(*table.notes, why))
 
 

@@ -1,12 +1,22 @@
 """Models set beside each other and beside the references, and what that comes to in words."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
 from monitor.records.days import ALL_TIME, Days
+from monitor.records.events import Event
+from monitor.records.series import HISTORY_NAMES, SCOPE, SeriesKey
+from monitor.records.wording import listed, plural
 from monitor.status.history import History
+from monitor.verification.scores import comparison, largest_flare
+from monitor.verification.scores.grouping import series_in
 from monitor.verification.scores.references import REFERENCES
+
+Row = Mapping[str, Any]
 
 
 def pairs_of(histories: Iterable[History], days: Days = ALL_TIME) -> pl.DataFrame:
@@ -19,4 +29,154 @@ def pairs_of(histories: Iterable[History], days: Days = ALL_TIME) -> pl.DataFram
         )
         .filter(pl.col("date").is_between(*days))
         for history in histories
+    )
+
+
+def ranking(
+    pairs: pl.DataFrame, score: comparison.Score, confidence: float, derived: Collection[str] = ()
+) -> pl.DataFrame:
+    """RANKING, with each group's `verdict`, and with notes on what would let more models in."""
+    # The monitor's own flare history is among the references already.
+    others = pairs.filter(~pl.col("model").is_in([m for m in derived if m in HISTORY_NAMES]))
+    pairs = others if len(others) else pairs
+    table, known = comparison.compare(pairs, score, confidence), series_in(pairs)
+    rows: list[Row] = []
+    for _, members in table.group_by("event", "lead", "scope", "group", maintain_order=True):
+        group = members.to_dicts()
+        verdict = None
+        if group[0]["group"]:
+            judged = _without_consensus(members, pairs, derived, score, confidence)
+            verdict = _verdict(judged.to_dicts(), score)
+        for row in group:
+            if not row["reference"]:
+                key = SeriesKey(*(row[name] for name in SeriesKey._fields))
+                row["notes"] += [*_isolation(key.model, known), *_ways_to_meet(key, known)]
+            rows.append(row | {"verdict": verdict})
+    return pl.DataFrame(rows, schema=pl.Schema({**table.schema, "verdict": pl.String()}))
+
+
+def _without_consensus(
+    group: pl.DataFrame,
+    pairs: pl.DataFrame,
+    derived: Collection[str],
+    score: comparison.Score,
+    confidence: float,
+) -> pl.DataFrame:
+    """The group ranked again on the same days, since a verdict is about the user's own models."""
+    names = group.filter(~pl.col("reference"))["model"]
+    is_own = pl.col("model").is_in([name for name in names if name not in derived])
+    if not names.is_in(list(derived)).any() or len(group.filter(is_own)) < 2:
+        return group
+    event, lead, scope = group.select("event", "lead", "scope").row(0)
+    pairs = pairs.filter(
+        scope == SCOPE, pl.col("model").is_in(names.implode()), event=event, lead=lead
+    )
+    days = pairs.filter(~is_own)["date"].implode()
+    again = comparison.compare(pairs.filter(is_own, pl.col("date").is_in(days)), score, confidence)
+    return again.filter(group=1) if again["group"].eq(1).any() else group
+
+
+def _verdict(group: Sequence[Row], score: str) -> str | None:
+    """One sentence on the best model and the next. A lone model meets the best reference."""
+    if len(group) == 1:
+        return None
+    best, rival, *rest = group
+    name = "Brier" if score == "brier" else score
+    first, second = sorted((best, rival), key=lambda row: row["score"])
+    both = f"{first['model']} and {second['model']}"
+    if not rival["difference"]:
+        return f"{both} have the same {name} score."
+    saved = 1 - first["score"] / second["score"]
+    lower = f"{name} score is {f'{saved:.0%}' if saved >= 0.01 else 'under 1%'} lower"
+    if rival["worse"] is None:
+        return (
+            f"It is too soon to tell {both} apart: they share {plural(best['pairs'], 'pair')}, "
+            f"{best['events']:,} with a flare."
+        )
+    if rival["worse"] or rival["difference_high"] < 0:
+        beaten = [second, *(row for row in rest if row["worse"] and not row["reference"])]
+        if len(beaten) > 1:
+            names = listed((row["model"] for row in beaten), 3)
+            return f"{best['model']} is better than {names}, beyond chance."
+        return f"{first['model']} is better than {second['model']}, beyond chance: its {lower}."
+    return f"{first['model']} is ahead of {second['model']}, but that may be chance: its {lower}."
+
+
+def largest_flares(pairs: pl.DataFrame) -> pl.DataFrame:
+    """LARGEST_FLARE, with `advice` on what would let in the forecasts of one class alone."""
+    table = largest_flare.largest_flare(pairs)
+    advice = [
+        _cumulative_advice(model, events[-1]) if reason == largest_flare.CLASS_ONLY else None
+        for model, events, reason in table.select("model", "events", "reason").rows()
+    ]
+    return table.with_columns(advice=pl.Series(advice, dtype=pl.String))
+
+
+def _cumulative_advice(model: str, event: str) -> str:
+    """How to have a model's forecasts of one class alone scored as that class or above."""
+    wider = _cumulative(event)
+    return (
+        f"To score the {event} forecasts of {model} as {wider}, {_setting(model, 'cumulative')}. "
+        "That does not change pairs that came with their outcomes: give those as "
+        f"{wider}, with an outcome of 1 for any larger flare too."
+    )
+
+
+def _isolation(model: str, known: Collection[SeriesKey]) -> list[str]:
+    """A sentence to say so, if this model forecasts nothing that any of the others do."""
+    own = {key[1:] for key in known if key.model == model}
+    others = {key[1:] for key in known if key.model != model}
+    if not others or own & others:
+        return []
+    return [
+        f"{model} shares no event, lead and scope with another model, so it is compared with none. "
+        "To be ranked together, models must forecast the same thing."
+    ]
+
+
+def _ways_to_meet(key: SeriesKey, known: Collection[SeriesKey]) -> list[str]:
+    """The settings that would let this series be ranked with models that it now cannot be."""
+    met = {other.model for other in known if other[1:] == key[1:]}
+    wider = _cumulative(key.event)
+    strangers = [
+        other
+        for other in known
+        if other.model not in met and other.lead == key.lead and _cumulative(other.event) == wider
+    ]
+    ways = []
+    if (
+        any(other.event == wider != key.event for other in strangers)
+        and key._replace(event=wider) not in known
+    ):
+        ways.append(
+            f"{key.event} leaves out larger flares, so it is not ranked with {wider}. "
+            + _cumulative_advice(key.model, key.event)
+        )
+    if (
+        any(other.scope == "disk" for other in strangers)
+        and key._replace(scope="disk") not in known
+    ):
+        ways.append(
+            "Forecasts for regions are not ranked with those for the whole disk. To combine the "
+            f"regions of {key.model} into a whole-disk forecast, "
+            f"{_setting(key.model, 'full_disk')}. "
+            "For a file of pairs, give that --config to `compare` instead."
+        )
+    return ways
+
+
+def ways_to_join(outsiders: Iterable[SeriesKey], field: Collection[SeriesKey]) -> list[str]:
+    """`_ways_to_meet` for the series that the chosen event leaves out, with no repeats."""
+    return sorted({way for key in outsiders for way in _ways_to_meet(key, {*field, key})})
+
+
+def _cumulative(event: str) -> str:
+    return str(replace(Event.parse(event), class_only=False))
+
+
+def _setting(model: str, name: str) -> str:
+    quoted = json.dumps(model, ensure_ascii=False)
+    return (
+        f"add `models: {{{quoted}: {{{name}: true}}}}` to your settings file, "
+        "and apply it to the database with `flare-monitor check --repair --config FILE`"
     )

@@ -122,7 +122,7 @@ def test_a_period_with_only_earlier_pairs_is_refused(file):
 
 def followed(advice, folder, db=None):
     """Does as a piece of advice says, and gives the options that name its settings."""
-    (folder / "settings.yaml").write_text(re.search("add `(.*?)` to your settings", advice)[1])
+    (folder / "settings.yaml").write_text(re.search(r"add\s`(.*?)`\sto", advice)[1])
     if db:
         command = re.search("`flare-monitor (.*?) FILE`", advice)[1].split()
         run(*command, folder / "settings.yaml", "--db", db)

@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+import monitor
+from monitor.verification.scores.references import REFERENCES
 from tests.cli.analysing import rows
 from tests.processes import cli
 
@@ -38,8 +40,7 @@ def desk(tmp_path_factory):
 def test_files_give_what_their_import_gives(command, desk):
     files, url, *_ = desk
     stored = rows(*command.split(), "--db", url, "--model", "desk")
-    read = rows(*command.split(), *files, *LISTED)
-    assert [row for row in read if row in stored] == stored != []
+    assert rows(*command.split(), *files, *LISTED) == stored != []
 
 
 def test_a_second_issue_is_told_of_and_can_be_scored(desk):
@@ -59,6 +60,19 @@ def test_a_second_issue_is_told_of_and_can_be_scored(desk):
     errors = (pairs["probability"] - pairs["outcome"]) ** 2
     assert whole["brier"] == pytest.approx(errors[1::2].mean())
     assert "they open in hour 0, 12" in cli("skill", "--db", url, "--opens", 6, expect=1).stderr
+
+
+def test_python_compares_frames_and_files_as_the_command_does(desk):
+    (forecasts, flares), *_ = desk
+    printed = rows("compare", forecasts, flares, *LISTED, "--opens", 12)
+    assert {row["model"] for row in printed} == {"desk", *REFERENCES}
+    tables = monitor.read(
+        forecasts, pl.read_csv(flares), min_class="C", covers=LISTED[3:], opens=12
+    )
+    assert monitor.compare(tables).to_dicts() == printed
+    assert "table 2: read as flares" in repr(tables)
+    with pytest.raises(monitor.InputError, match=r"is this list complete.*`min_class`"):
+        monitor.compare([forecasts, pl.read_csv(flares)])
 
 
 def test_time_that_no_list_covers_is_not_taken_as_quiet(desk):

@@ -80,7 +80,7 @@ def _label(
     """From the table if it holds it, or else from the options, or else from the defaults."""
     given = getattr(table.options, name)
     if column := table.optional(name):
-        if given and table.options.reader is not Reader.CORRECTION:
+        if given and table.options.reader not in (Reader.CORRECTION, Reader.ANALYSIS):
             table.notes.append(f"the table gives its own {name}, so {given} is not used")
         return pl.lit(column.read(parser, dtype)).alias(name)
     if (value := given or defaults.get(name)) and not given and name != "lead":

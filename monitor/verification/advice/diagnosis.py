@@ -11,7 +11,9 @@ from monitor.verification.alerts.unreliable import shift
 from monitor.verification.scores.chance import even_cells, pooled
 from monitor.verification.scores.counts import Counts, Floats, Ints
 
-Fault = Literal["too high", "too low", "overconfident", "underconfident", "class-balanced"]
+Fault = Literal[
+    "too high", "too low", "overconfident", "underconfident", "class-balanced", "inverted"
+]
 
 _CELLS = 12
 _TUNED = TUNING.diagnosis

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import isotonic_regression
-from scipy.special import bdtrik, gammaln, xlog1py, xlogy
+from scipy.special import bdtr, bdtrik
 
 from monitor.verification.scores.counts import TICKS, Counts, Floats, Ints
 from monitor.verification.scores.kernel import (
@@ -66,6 +65,8 @@ def isotonic_band(counts: Counts, inflation: float, confidence: float) -> tuple[
 
     The pointwise consistency band of Dimitriadis, Gneiting and Jordan (2021).
     """
+    from scipy.optimize import isotonic_regression  # slow to load, and only charts need the band
+
     if not len(counts.ticks):
         return np.empty(0), np.empty(0)
     sample = _thinned(counts, inflation)
@@ -141,11 +142,7 @@ def _redrawn(counts: Counts, kind: type[np.floating[Any]]) -> NDArray[np.floatin
     mean, reach = pairs * p, 4 * np.sqrt(pairs * p * (1 - p)) + 2
     least = np.maximum(mean - reach, 0).astype(np.int64)
     values = np.minimum(least + np.arange(int(2 * reach.max()) + 1), pairs)
-    log_chance = xlogy(values, p) + xlog1py(pairs - values, -p)
-    log_chance -= gammaln(values + 1) + gammaln(pairs - values + 1)
-    chance = np.exp(log_chance - log_chance.max(axis=1, keepdims=True))
-    chance[:, 1:] *= values[:, 1:] > values[:, :-1]
-    below = chance.cumsum(axis=1)
+    below = bdtr(values, pairs, p)
     times = _steps(np.rint(below / below[:, -1:] * _DRAWS))
     ordered = values.astype(kind).repeat(times.ravel())
     return np.asarray(ordered.take(_shuffles()[: len(values)], mode="clip"))

@@ -1,18 +1,18 @@
 """Models ranked by a proper score, on the same windows and the same outcomes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
-from monitor.records.series import SCOPE, SeriesKey
-from monitor.verification.scores import proper
-from monitor.verification.scores.bootstrap import ratio_interval, shows_both_outcomes
-from monitor.verification.scores.comparability import isolation, ways_to_meet
-from monitor.verification.scores.counts import Floats
-from monitor.verification.scores.grouping import series_in
-from monitor.verification.scores.rivals import Rivals
+from monitor.records.series import SCOPE
+from monitor.records.wording import clock, plural
+from monitor.verification.scores import kernel, proper
+from monitor.verification.scores.bootstrap import FEWEST_DAYS, ratio_interval, shows_both_outcomes
+from monitor.verification.scores.counts import TICKS, Bools, Counts, Floats, Ints, to_ticks
+from monitor.verification.scores.grouping import WINDOW
+from monitor.verification.scores.references import REFERENCES
 
 Score = Literal["brier", "logarithmic", "spherical"]
 
@@ -20,79 +20,248 @@ RANKING = pl.Schema(
     {"event": pl.String(), "lead": pl.Int64(), "scope": pl.String(), "model": pl.String()}
     | dict.fromkeys(("group", "rank", "pairs", "events", "left_out", "disputed"), pl.Int64())
     | dict.fromkeys(("score", "difference", "difference_low", "difference_high"), pl.Float64())
-    | {"worse": pl.Boolean(), "notes": pl.List(pl.String())}
+    | {"worse": pl.Boolean(), "notes": pl.List(pl.String()), "reference": pl.Boolean()}
+    | dict.fromkeys(("brier_skill", "tss", "auc"), pl.Float64())
 )
 _RULES: dict[Score, proper.Rule] = {
     "brier": lambda forecast: proper.brier_rule(forecast) / 2,
     "logarithmic": proper.logarithmic_rule,
     "spherical": proper.spherical_rule,
 }
+# Flare lists differ now and then. Two models that disagree on more than this share of the windows
+# in which either saw a flare were scored against different things, and leaving those windows out
+# would keep only the easy ones.
+_MOST_DISPUTED = 0.1
 
 
 def compare(pairs: pl.DataFrame, score: Score, confidence: float) -> pl.DataFrame:
     """RANKING of the models of each event, lead and scope in a frame of PAIRS.
 
     Models that cannot all be ranked together fall into numbered groups. A model that fits no group
-    has no rank and no score, and its `notes` say why. `difference` is a model's score less the best
-    in its group, and `worse` says that its interval lies above 0.
+    has no rank and no score, and its `notes` say why. `difference` is a row's score less the best
+    model's, and `worse` says that its interval lies above 0. Each of REFERENCES that has a column
+    in the frame follows the models of a group, as a `reference` with no rank.
     """
-    scoped = pairs.with_columns(scope=SCOPE)
-    known = series_in(pairs)
-    rows = []
-    for contest, entries in sorted(
-        scoped.partition_by("event", "lead", "scope", as_dict=True).items()
-    ):
-        for row in _contest(Rivals(entries), _RULES[score], confidence):
-            key = SeriesKey(row["model"], *contest)
-            notes = [*row["notes"], *isolation(key.model, known), *ways_to_meet(key, known)]
-            rows.append(row | key._asdict() | {"notes": notes})
+    scoped = pairs.with_columns(scope=SCOPE).partition_by("event", "lead", "scope", as_dict=True)
+    rows = [
+        {"event": event, "lead": lead, "scope": scope} | row
+        for (event, lead, scope), entries in sorted(scoped.items())
+        for row in _groups(_Grid(entries), _RULES[score], confidence)
+    ]
     return pl.DataFrame(rows, schema=RANKING).fill_nan(None)
 
 
-def _contest(rivals: Rivals, rule: proper.Rule, confidence: float) -> Iterator[dict[str, Any]]:
-    groups = list(rivals.groups())
+def _groups(grid: "_Grid", rule: proper.Rule, confidence: float) -> Iterator[dict[str, Any]]:
+    groups = list(grid.groups())
     for number, group in enumerate(groups, 1):
         others = next((each for each in groups if each != group), None)
-        unranked = others and len(group) == 1
-        notes = rivals.short_lived(group)
-        if others and (number > 1 or unranked):
-            notes = {model: rivals.why_apart(model, others) for model in group}
-        rows: list[tuple[int, dict[str, Any]]] = [(group[0], {"pairs": 0})]
-        if not unranked:
-            rows = list(_ranked(rivals, sorted(group), rule, confidence))
-        for model, row in rows:
-            yield row | {
-                "model": rivals.names[model],
-                "group": None if unranked else number,
-                "left_out": int(rivals.issued[model].sum()) - row["pairs"],
-                "notes": [notes[model]] if model in notes else [],
+        if others and len(group) == 1:
+            yield {
+                "model": grid.names[group[0]],
+                "pairs": 0,
+                "left_out": int(grid.issued[group].sum()),
+                "notes": [grid.why_apart(group[0], others)],
+                "reference": False,
             }
+            continue
+        notes = grid.short_lived(group)
+        if others and number > 1:
+            notes = {model: grid.why_apart(model, others) for model in group}
+        for row in _ranked(grid, sorted(group), notes, rule, confidence):
+            yield row | {"group": number}
 
 
 def _ranked(
-    rivals: Rivals, group: list[int], rule: proper.Rule, confidence: float
-) -> Iterator[tuple[int, dict[str, Any]]]:
-    common = rivals.common(group)
-    flared = rivals.flared[group[0], common]
-    each_way = rule(proper.two_states(rivals.probability[group][:, common]))
-    losses: Floats = np.where(flared, each_way[..., 1], each_way[..., 0])
-    means = losses.mean(axis=1)
-    _, day = np.unique(rivals.day[common], return_inverse=True)
+    grid: "_Grid", group: list[int], notes: dict[int, str], rule: proper.Rule, confidence: float
+) -> Iterator[dict[str, Any]]:
+    common = grid.common(group)
+    flared = grid.flared[group[0], common]
+    _, day = np.unique(grid.day[common], return_inverse=True)
     telling = shows_both_outcomes(np.bincount(day), np.bincount(day, flared))
-    counts = {
+    references, stand_ins = _filled(grid.references(group, common), flared)
+
+    def losses(ticks: Ints, rule: proper.Rule = rule) -> Floats:
+        each_way = rule(proper.two_states(ticks / TICKS))
+        return np.where(flared, each_way[..., 1], each_way[..., 0])
+
+    issued = grid.ticks[group][:, common]
+    means = np.array([losses(ticks).mean() for ticks in issued])
+    best = losses(issued[means.argmin()])
+    climatology = references.get("climatology")
+    to_beat = np.nan if climatology is None else losses(climatology, _RULES["brier"]).mean()
+    shared = {
         "pairs": len(flared),
         "events": int(flared.sum()),
-        "disputed": int(rivals.issued[group].all(axis=0).sum()) - len(flared),
+        "disputed": int(grid.issued[group].all(axis=0).sum()) - len(flared),
     }
-    for at in np.argsort(means, kind="stable"):
-        row = counts | {
-            "rank": 1 + int((means < means[at]).sum()),
-            "score": means[at],
-            "difference": means[at] - means.min(),
+
+    def scored(name: str, ticks: Ints, note: str | None) -> dict[str, Any]:
+        own, counts = losses(ticks), Counts.of(ticks, flared.astype(np.int64))
+        row: dict[str, Any] = shared | {
+            "model": name,
+            "notes": [note] if note else [],
+            "score": own.mean(),
+            "difference": own.mean() - means.min(),
+            "brier_skill": 1 - float(kernel.ratio(losses(ticks, _RULES["brier"]).mean(), to_beat)),
+            "tss": float(kernel.peak(counts).pss_at_base_rate),
+            "auc": float(kernel.auc(counts)),
         }
         if telling:
-            excess = np.bincount(day, losses[at] - losses[means.argmin()])
-            low, high = ratio_interval(excess, np.bincount(day), confidence)
+            low, high = ratio_interval(np.bincount(day, own - best), np.bincount(day), confidence)
             worse = None if np.isnan(low) else low > 0
             row |= {"difference_low": low, "difference_high": high, "worse": worse}
-        yield group[at], row
+        return row
+
+    for at in np.argsort(means, kind="stable"):
+        yield scored(grid.names[group[at]], issued[at], notes.get(group[at])) | {
+            "rank": 1 + int((means < means[at]).sum()),
+            "left_out": int(grid.issued[group[at]].sum()) - len(flared),
+            "reference": False,
+        }
+    rows = [scored(name, ticks, stand_ins.get(name)) for name, ticks in references.items()]
+    for row in sorted(rows, key=lambda row: row["score"]):
+        yield row | {"left_out": 0, "reference": True}
+
+
+def _filled(references: dict[str, Floats], flared: Bools) -> tuple[dict[str, Ints], dict[str, str]]:
+    """The references that have most of the windows, and a note on each that lacks some.
+
+    Leaving those windows out would change the models' scores, and a guess from the first few days
+    would be so poor as to flatter them. So the base rate stands in, though it is known only later.
+    """
+    filled, notes = {}, {}
+    for name, ticks in references.items():
+        if (lacking := int(np.isnan(ticks).sum())) > len(ticks) / 2:
+            continue
+        filled[name] = np.nan_to_num(ticks, nan=to_ticks(flared.mean()).item()).astype(np.int64)
+        if lacking:
+            notes[name] = f"The base rate stands in for {name} in {plural(lacking, 'pair')}."
+    return filled, notes
+
+
+class _Grid:
+    """The pairs of one event, lead and scope, with a row for each model and a column per window.
+
+    Models are known by their row, which is their place in `names`.
+    """
+
+    def __init__(self, pairs: pl.DataFrame) -> None:
+        self.names: list[str] = pairs["model"].unique().sort().to_list()
+        # Windows that open within the same hour nearly always hold the same flares.
+        pairs = pairs.sort("opens").with_columns(pl.col("opens") // 60 * 60)
+        pairs = pairs.unique(["model", *WINDOW], keep="first")
+        windows = pairs.select(WINDOW).unique().sort(WINDOW).with_row_index("column")
+        self.day = windows["date"].rle_id().to_numpy()
+        self._opens = windows["opens"].to_numpy()
+        placed = pairs.join(windows, on=WINDOW)
+        cells = (placed["model"].rank("dense").to_numpy() - 1, placed["column"].to_numpy())
+        shape = (len(self.names), len(windows))
+        self.issued, self.flared = np.zeros(shape, dtype=bool), np.zeros(shape, dtype=bool)
+        self.ticks = np.zeros(shape, dtype=np.int64)
+        self.issued[cells] = True
+        self.flared[cells] = placed["outcome"].to_numpy()
+        self.ticks[cells] = to_ticks(placed["probability"])
+        self._placed, self._rows = placed, cells[0]
+
+        # For each two models: their common windows, those in which either saw a flare, and those
+        # in which only one did.
+        issued, flared = self.issued.astype(np.float32), self.flared.astype(np.float32)
+        self._overlap, one_sided = issued @ issued.T, flared @ (issued - flared).T
+        self._disputed = one_sided + one_sided.T
+        self._either = self._disputed + flared @ flared.T
+        forgiven = np.maximum(_MOST_DISPUTED * self._either, self._overlap > 1)  # at least one
+        self._agree = self._disputed <= forgiven
+
+    def common(self, models: Sequence[int]) -> Bools:
+        """The windows that all these models forecast, and for which they have one outcome."""
+        flared = self.flared[list(models)]
+        return np.asarray(self.issued[list(models)].all(axis=0) & (flared == flared[0]).all(axis=0))
+
+    def references(self, models: Sequence[int], windows: Bools) -> dict[str, Floats]:
+        """In ticks, or NaN. Each model has its own, and that of the longest record comes first."""
+        found = {name: np.full(len(windows), np.nan) for name in REFERENCES}
+        for model in sorted(models, key=lambda model: (self.issued[model].sum(), -model)):
+            own = self._placed.filter(self._rows == model)
+            for name, column in REFERENCES.items():
+                if column in own.columns:
+                    known = own.select("column", column).drop_nulls()
+                    found[name][known["column"].to_numpy()] = known[column].to_numpy()
+        return {name: ticks[windows] for name, ticks in found.items()}
+
+    def groups(self) -> Iterator[list[int]]:
+        """Every model once, in groups that have enough windows in common to be ranked.
+
+        Within a group, the models that share the most days come first.
+        """
+        left = list(range(len(self.names)))
+        while left:
+            group = self._first_group(left)
+            yield group
+            left = [model for model in left if model not in group]
+
+    def _first_group(self, models: list[int]) -> list[int]:
+        """Start from the two that share most, and add others while enough common days remain."""
+        shared = np.triu((self._overlap - self._disputed) * self._agree, 1)[np.ix_(models, models)]
+        if not shared.any():
+            return models[:1]
+        group = [models[at] for at in np.unravel_index(shared.argmax(), shared.shape)]
+        common = self.common(group)
+        enough = min(FEWEST_DAYS, self._days(common) / 2)
+        while True:
+            remaining = {
+                model: common & self.common([group[0], model])
+                for model in models
+                if model not in group and self._agree[model, group].all()
+            }
+            best = max(remaining, key=lambda model: self._days(remaining[model]), default=None)
+            if best is None or self._days(remaining[best]) < enough:
+                return group
+            group, common = [*group, best], remaining[best]
+
+    def why_apart(self, model: int, others: Sequence[int]) -> str:
+        """Why a model is not ranked with a group of others."""
+        name, nearest = self.names[model], max(others, key=lambda at: self._overlap[model, at])
+        rival = self.names[nearest]
+        apart = f"{name} is not ranked with {rival if len(others) == 1 else 'the others'}:"
+        for other in others:
+            if not self._agree[model, other]:
+                return (
+                    f"{apart} its outcome differs from that of {self.names[other]} in "
+                    f"{self._disputed[model, other]:,.0f} of the {self._either[model, other]:,.0f} "
+                    "windows where either has a flare. Score both against one list of flares, in "
+                    "windows that open at the same time."
+                )
+        together = self._days(self.common([model, nearest]))
+        same_dates = np.intersect1d(self.day[self.issued[model]], self.day[self.issued[nearest]])
+        own, theirs = self._usual_opening(model), self._usual_opening(nearest)
+        if own != theirs and together < len(same_dates) / 2:
+            return (
+                f"{apart} its windows open in the hour from {own} and those of {rival} in that "
+                f"from {theirs}, so they hold different flares."
+            )
+        if not together:
+            return f"{apart} they have no scored window in common."
+        return (
+            f"{apart} it would cut their common days from {self._days(self.common(others)):,} to "
+            f"{self._days(self.common([*others, model])):,}. It shares "
+            f"{plural(together, 'day')} with {rival}."
+        )
+
+    def short_lived(self, group: Sequence[int]) -> dict[int, str]:
+        """Where the group shares under half of its days, a warning for those that lack most."""
+        every = self._days(np.asarray(self.issued[list(group)].any(axis=0)))
+        shared = self._days(self.common(group))
+        lacking = {model: every - self._days(self.issued[model]) for model in group}
+        least = max(min(max(lacking.values()), (every - shared) / 2), 1)
+        return {
+            model: f"{self.names[model]} lacks {days:,} of the {every:,} days, and the ranking "
+            f"rests on {shared:,}."
+            for model, days in lacking.items()
+            if shared < every / 2 and days >= least
+        }
+
+    def _days(self, windows: Bools) -> int:
+        return int(np.count_nonzero(np.bincount(self.day[windows])))
+
+    def _usual_opening(self, model: int) -> str:
+        return clock(int(np.bincount(self._opens[self.issued[model]]).argmax()))

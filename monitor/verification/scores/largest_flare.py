@@ -8,7 +8,6 @@ import polars as pl
 
 from monitor.records.events import Event
 from monitor.records.series import SCOPE, SeriesKey
-from monitor.verification.scores.comparability import cumulative_advice
 from monitor.verification.scores.counts import TICKS, to_ticks
 from monitor.verification.scores.grouping import WINDOW
 from monitor.verification.scores.multicategory import StateScores, mean_scores
@@ -17,10 +16,10 @@ LARGEST_FLARE = pl.Schema(
     {"model": pl.String(), "lead": pl.Int64(), "scope": pl.String(), "events": pl.List(pl.String())}
     | dict.fromkeys(("states", "sets", "incoherent", "conflicting", "left_out"), pl.Int64())
     | dict.fromkeys(StateScores._fields, pl.Float64())
-    | {"reason": pl.String(), "advice": pl.String()}
+    | {"reason": pl.String()}
 )
 _FORECASTER = ("model", "lead", "scope")
-_CLASS_ONLY = "a probability of one class alone does not fix the largest flare"
+CLASS_ONLY = "a probability of one class alone does not fix the largest flare"
 _ALONE = "no other threshold was forecast for the same window"
 _FLAWS = {
     "incoherent": "a larger flare was given a higher probability than a smaller one",
@@ -81,8 +80,7 @@ def _each_kind(pairs: pl.DataFrame, *carried: str) -> list[pl.DataFrame]:
 def _scored(sets: pl.DataFrame) -> dict[str, Any]:
     events = sets["event"][0].to_list()
     if sets["class_only"][0]:
-        advice = cumulative_advice(sets["model"][0], events[-1])
-        return {"sets": 0, "left_out": len(sets), "reason": _CLASS_ONLY, "advice": advice}
+        return {"sets": 0, "left_out": len(sets), "reason": CLASS_ONLY}
     if len(events) == 1:
         return {"sets": 0, "left_out": len(sets), "reason": _ALONE}
     kept = sets.filter(_SOUND)

@@ -73,14 +73,15 @@ def league(skills: pl.DataFrame, derived: Collection[str] = ()) -> pl.DataFrame:
 
     Each series is measured on its own event and windows, so all that forecast one `class` at one
     lead share a table, best first. Those with no interval come last, since they are no evidence.
-    Of the `derived` models, flare history is left out, and the consensus has no `rank`.
+    Of the `derived` models, flare history is left out, and the consensus has no `rank`. Nor has
+    a series that met no flare, among which the lowest forecast always wins.
     """
     skills = skills.filter(~pl.col("model").is_in([m for m in derived if m in HISTORY_NAMES]))
     rows = skills.filter(score="brier", reference=FLARE_HISTORY).drop_nulls("skill")
     floors = {event: Event.parse(event).floor for event in rows["event"].unique()}
     floor = pl.col("event").replace_strict(floors, return_dtype=pl.Int64)
     names = {event: str(Event(each)) for event, each in floors.items()}
-    ranked = ~pl.col("model").is_in(list(derived))
+    ranked = ~pl.col("model").is_in(list(derived)) & (pl.col("events") > 0)
     return (
         rows.sort("lead", floor, pl.col("skill_low").is_null(), -pl.col("skill"), "model", "event")
         .with_columns(pl.col("event").replace(names).alias("class"))

@@ -3,8 +3,9 @@ import re
 import numpy as np
 import polars as pl
 import pytest
-from sklearn.metrics import brier_score_loss, log_loss
+from sklearn.metrics import brier_score_loss, log_loss, roc_auc_score
 
+from monitor.status.comparing import ranking as with_words
 from monitor.verification.scores.bootstrap import ratio_interval
 from monitor.verification.scores.comparison import compare
 from tests.verification.samples import flares, persistent, series, solar
@@ -69,7 +70,7 @@ def renamed(pairs, model, **columns):
 
 
 def ranked(*models):
-    ranking = compare(pl.concat(models, how="vertical_relaxed"), "brier", 0.95)
+    ranking = with_words(pl.concat(models, how="vertical_relaxed"), "brier", 0.95)
     return {row["model"]: row for row in ranking.to_dicts()}
 
 
@@ -123,8 +124,68 @@ def test_a_model_of_a_few_days_is_set_aside(rivals):
 def test_models_that_cost_the_others_most_of_their_days_are_named(rivals):
     found = ranked(*rivals, *(renamed(rivals[0][:40], name) for name in ("new", "newer")))
     assert {row["pairs"] for row in found.values()} == {40}
-    warned = {name for name, row in found.items() if "from 400 to 40" in "".join(row["notes"])}
+    warned = {
+        name for name, row in found.items() if "lacks 360 of the 400 days" in "".join(row["notes"])
+    }
     assert warned == {"new", "newer"}
+
+
+def test_the_model_with_the_most_gaps_is_the_one_blamed(rivals):
+    true, high = rivals
+    found = ranked(true[:380], high[20:], renamed(true[::2], "gappy"), renamed(high[60:], "late"))
+    assert {name: row["notes"] for name, row in found.items() if row["notes"]} == {
+        "gappy": ["gappy lacks 200 of the 400 days, and the ranking rests on 160."]
+    }
+
+
+def test_references_are_scored_on_the_same_days_and_take_no_rank(rivals):
+    p, outcomes = (rivals[0][name].to_numpy() for name in ("probability", "outcome"))
+    row = pl.int_range(pl.len())
+    references = {
+        "climatology": pl.when(row >= 60).then(300_000),
+        "flare_history": pl.col("outcome") * 800_000,
+        "persistence": pl.when(row >= 300).then(0),  # which lacks most days
+    }
+    true, high = (each.with_columns(**references) for each in rivals)
+    found = ranked(true, high[50:])
+    assert [(name, row["rank"], row["pairs"]) for name, row in found.items()] == [
+        ("true", 1, 350),
+        ("high", 2, 350),
+        ("flare-history", None, 350),
+        ("climatology", None, 350),
+    ]
+    p, outcomes = p[50:], outcomes[50:]
+    climatology = brier_score_loss(outcomes, np.r_[[outcomes.mean()] * 10, [0.3] * 340])
+    yes = p >= outcomes.mean()
+    assert found["climatology"]["score"] == pytest.approx(climatology, abs=1e-6)
+    assert "in 10 pairs" in found["climatology"]["notes"][0]
+    assert found["flare-history"]["difference_high"] < 0
+    assert [found["true"][name] for name in ("brier_skill", "tss", "auc")] == pytest.approx(
+        [
+            1 - brier_score_loss(outcomes, p) / climatology,
+            yes[outcomes == 1].mean() - yes[outcomes == 0].mean(),
+            roc_auc_score(outcomes, p),
+        ],
+        abs=1e-5,
+    )
+    assert ranked(true)["true"]["verdict"].startswith("flare-history is better than true, beyond")
+
+
+def test_the_verdict_on_two_models_is_one_sentence(rivals):
+    true, high = rivals
+    scores = [brier_score_loss(each["outcome"], each["probability"]) for each in rivals]
+    sure = (
+        "true is better than high, beyond chance: "
+        f"its Brier score is {1 - scores[0] / scores[1]:.0%} lower."
+    )
+    assert ranked(true, high)["high"]["verdict"] == sure
+    near = renamed(true, "near").with_columns(pl.col("probability").round(1))
+    assert "but that may be chance" in ranked(true, near)["near"]["verdict"]
+    assert "too soon to tell" in ranked(true[:20], high[:20])["high"]["verdict"]
+    assert "have the same" in ranked(true, renamed(true, "twin"))["twin"]["verdict"]
+    perfect = renamed(true, "consensus").with_columns(probability=pl.col("outcome") * 1.0)
+    fleet = with_words(pl.concat([true, high, perfect]), "brier", 0.95, ["consensus"])
+    assert fleet["verdict"].to_list() == [sure] * 3
 
 
 @pytest.mark.parametrize(
