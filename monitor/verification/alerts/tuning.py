@@ -101,6 +101,14 @@ class Peers(NamedTuple):
     end_of_scale: float = 0.002  # differences beyond this matter to nobody
     likeness: tuple[float, float] = (0.1, 0.97)  # bounds that keep a peer's weight finite
     close: float = 0.35  # a panel is close if it has the weight of one peer with this correlation
+    # Two models are twins if the share of their daily moves that they do not have in common is
+    # this small beside that of a usual pair, or is as small as rounding would leave in a copy.
+    twin: float = 0.35
+    copy: float = 0.02
+    # A spell counts as another place if it lies this far from the rest, and this many spreads.
+    apart: float = 0.8
+    apart_in_spreads: float = 1.3
+    least_spell: int = 28  # forecasts: a shorter spell must lie further away
     # Added to each variance and covariance, so that models whose forecasts hardly move are taken
     # to move together.
     resting: float = 0.1
@@ -114,8 +122,23 @@ class Peers(NamedTuple):
     lone_witness: float = 0.5  # the share of the evidence that counts when the panels disagree
     warns: float = 3.75  # the evidence at which a warning begins
     most_held: float = 8.0  # caps the evidence, so that a warning ends soon after a return
+    most_remembered: float = 40.0
+    ends: bool = True
     least_factor: float = 1.5  # in odds: a smaller step is not worth a warning
     longest_warning: int = 90  # days from the step, after which the new place counts as usual
+
+
+class Alone(NamedTuple):
+    """The early warning beside flare history. What is not here is as among peers."""
+
+    end_of_scale: float = 0.0001  # finer, so that a step down can be seen below a habit's floor
+    resting: float = 0.75  # draws the slope firmly towards 1, since a year's activity varies little
+    most_persistence: float = 0.8
+    steps: tuple[float, ...] = (2.1, 4.2)  # a large and a gross one: small ones are lost in noise
+    alike: float = 0.3  # log-odds this close count as much the same
+    bell_days: float = 12.0  # a normal curve counts for so many like days, as there may be none
+    worth: float = 0.65  # the share of the evidence that counts, which sets the rate of warnings
+    most_a_day: float = 2.0
 
 
 class Diagnosis(NamedTuple):
@@ -207,6 +230,7 @@ class Tuning(NamedTuple):
     drifting: Drifting = Drifting()
     trust: Trust = Trust()
     peers: Peers = Peers()
+    alone: Alone = Alone()
     diagnosis: Diagnosis = Diagnosis()
     mending: Mending = Mending()
     recalibration: Recalibration = Recalibration()
