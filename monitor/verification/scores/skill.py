@@ -68,6 +68,16 @@ def skill(
     return pl.DataFrame(rows, schema=SKILL).fill_nan(None).sort(order)
 
 
+def series_skill(
+    key: SeriesKey, scored: pl.DataFrame, confidence: float, days: Days, rolling: int | None = None
+) -> pl.DataFrame:
+    """The Brier rows of `skill`, far sooner, for one series' pairs that have their references."""
+    needed = pl.col("date").is_between(days.first - timedelta(rolling or 0), days.last)
+    periods = _periods(_with_errors(scored.filter(needed)), confidence, days, rolling)
+    rows = [key._asdict() | {"score": "brier"} | row for row in periods]
+    return pl.DataFrame(rows, schema=SKILL).fill_nan(None).sort("last", "reference")
+
+
 def league(skills: pl.DataFrame, derived: Collection[str] = ()) -> pl.DataFrame:
     """Who adds most to counting flares? One period's Brier rows of SKILL against flare history.
 
@@ -97,10 +107,7 @@ def _errors(
     scored = []
     for key, series in each_series(pairs):
         ticked = series.with_columns(tick=to_ticks(series["probability"]))
-        errors = with_references(ticked, known_lag(key)).with_columns(
-            ((pl.col(forecast) / TICKS - pl.col("outcome")) ** 2).alias(name)
-            for name, forecast in zip(_ERRORS, ("tick", *REFERENCES.values()), strict=True)
-        )
+        errors = _with_errors(with_references(ticked, known_lag(key)))
         scored.append(errors)
         if "brier" in scores:
             yield "brier", key, errors
@@ -111,6 +118,13 @@ def _errors(
         each = (pl.col(name).list for name in _ERRORS)
         means = (pl.when(~errors.contains(None)).then(errors.mean()) for errors in each)
         yield "rps", key, sets.select("date", pl.col("outcome").list.max(), *means)
+
+
+def _with_errors(scored: pl.DataFrame) -> pl.DataFrame:
+    return scored.with_columns(
+        ((pl.col(forecast) / TICKS - pl.col("outcome")) ** 2).alias(name)
+        for name, forecast in zip(_ERRORS, ("tick", *REFERENCES.values()), strict=True)
+    )
 
 
 def _periods(
