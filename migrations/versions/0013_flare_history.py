@@ -8,6 +8,7 @@ down_revision = "0012"
 
 
 def upgrade() -> None:
+    op.drop_table("weights")
     op.add_column("pairs", sa.Column("flare_history", sa.Integer()))
     for name in ("beside_history_error", "history_error"):
         op.add_column(

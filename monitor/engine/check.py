@@ -3,21 +3,23 @@
 from collections.abc import Mapping
 
 import polars as pl
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Table
 
-from monitor.engine.contests import derive
+from monitor.engine.contests import Shifted, derive, family_of
 from monitor.engine.derivation import stored_rules
 from monitor.engine.rescoring import windows_of
 from monitor.engine.update import Track
 from monitor.engine.windows import chunks_of_models, pair_records, read_sun
-from monitor.pairing.contests import Contest, competes
+from monitor.pairing.contests import competes
+from monitor.pairing.entries import exceptions
+from monitor.pairing.flare_history import CLASSES
 from monitor.pairing.series_rows import SeriesRows, series_of
 from monitor.records.days import ALL_TIME
-from monitor.records.series import SeriesKey, consensus_name
+from monitor.records.series import SeriesKey
 from monitor.settings.scoring import RulesOf
 from monitor.store import tables
 from monitor.store.forecasts import read_models
-from monitor.store.series import read_days, read_histograms, series_ids
+from monitor.store.series import Spans, read_days, read_histograms, series_ids
 from monitor.store.timeline import timeline_table
 from monitor.verification.alerts.timeline import Replay, replay
 from monitor.verification.scores.histograms import count_series
@@ -29,22 +31,27 @@ def differences(connection: Connection, track: Track = iter) -> dict[SeriesKey, 
     found, recounted = dict[SeriesKey, str](), set[SeriesKey]()
     everything = dict.fromkeys(read_models(connection), ALL_TIME)
     sun = read_sun(connection, rules_of(""), ALL_TIME.first)
-    for spans in track(chunks_of_models(connection, everything)):
-        windows = pair_records(connection, rules_of, sun, spans)
+    keys = {each: key for key, each in ids.items()}
+
+    def compare_rows(table: Table, spans: Spans, rows: pl.DataFrame) -> None:
+        for each in _differing_series(read_days(connection, table, spans), rows):
+            found.setdefault(keys[each], f"a recount gives other {table.name}")
+
+    def compare_windows(windows: pl.DataFrame) -> None:
         recounted.update(series_of(windows))
-        found |= _compare(connection, rules_of, ids, windows)
-    starts = {Contest.of(key): ALL_TIME.first for key in ids if competes(key)}
-    name = consensus_name(everything)
-    for derived in derive(connection, rules_of, starts):
-        recounted.update(series_of(derived.consensus))
-        found |= _compare(connection, rules_of, ids, derived.consensus)
-        keys = {each: key for key, each in ids.items() if Contest.of(key) in derived.starts}
-        shifts = read_days(connection, tables.shifts, dict.fromkeys(keys, ALL_TIME))
-        for each in _differing_series(shifts, derived.shifts):
-            found.setdefault(keys[each], "a recount gives other shifts")
-        weights = read_days(connection, tables.weights, dict.fromkeys(keys, ALL_TIME))
-        for each in _differing_series(weights, derived.weight_rows(ids, name)):
-            found.setdefault(keys[each], "a recount gives other weights")
+        found.update(_compare(connection, rules_of, ids, windows))
+
+    for models in track(chunks_of_models(connection, everything)):
+        versions, windows = pair_records(connection, rules_of, sun, models)
+        compare_windows(windows)
+        spans = {each: ALL_TIME for each, key in keys.items() if key.model in models}
+        compare_rows(tables.entries, spans, exceptions(versions, windows, ids, rules_of))
+    starts = dict.fromkeys({*CLASSES, *map(family_of, filter(competes, ids))}, ALL_TIME.first)
+    for piece in derive(connection, rules_of, sun, starts):
+        if isinstance(piece, Shifted):
+            compare_rows(tables.shifts, *piece)
+        elif len(piece.windows):
+            compare_windows(piece.windows)
     found |= dict.fromkeys(ids.keys() - recounted, "stored, but no record gives it")
     return dict(sorted(found.items()))
 

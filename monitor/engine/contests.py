@@ -1,16 +1,23 @@
-"""Derives what depends on several models at once: their shifts, and their consensus."""
+"""Derives what depends on several series at once: shifts, and the monitor's own forecasts.
 
-from collections.abc import Iterator, Mapping
+They are worked on a *family* at a time: the series of one class, whatever their window and lead.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from datetime import date, timedelta
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 from sqlalchemy import Connection
 
-from monitor.engine.rescoring import differing_days, replace_windows, rows_within
-from monitor.pairing.blends import WEIGHTS, blends, consensus_windows, waiting_weights
+from monitor.engine.rescoring import replace_differing, replace_windows
+from monitor.pairing.blends import OWN_WINDOWS, Faults, Panel
 from monitor.pairing.contests import (
     LOOK_BACK,
+    NONE,
+    WAITING,
     Contest,
     competes,
     contests,
@@ -18,104 +25,172 @@ from monitor.pairing.contests import (
     issued_forecasts,
     shifted_days,
 )
+from monitor.pairing.entries import standing_entries
+from monitor.pairing.flare_history import CLASSES, Sun, class_of
 from monitor.pairing.series_rows import series_of
 from monitor.records.chunks import in_chunks
 from monitor.records.days import ALL_TIME, Days
-from monitor.records.series import SeriesKey, consensus_name
+from monitor.records.series import SeriesKey, consensus_name, history_name
 from monitor.settings.scoring import RulesOf
 from monitor.store import series as stored
 from monitor.store import tables
 from monitor.store.forecasts import read_models
+from monitor.store.shown import read_shown
+from monitor.verification.alerts.tuning import TUNING
 
-Starts = Mapping[Contest, date]  # the first day wanted of each contest
+Starts = Mapping[str, date]  # the first day wanted of each family
 
 
-class Derived(NamedTuple):
+class Shifted(NamedTuple):
+    """All the SHIFTS that some series have in `spans`."""
+
+    spans: stored.Spans
+    rows: pl.DataFrame
+
+
+class Own(NamedTuple):
+    """All the OWN_WINDOWS that one of the monitor's own models has from `starts` on."""
+
+    model: str
     starts: Starts
-    shifts: pl.DataFrame  # SHIFTS
-    consensus: pl.DataFrame  # WINDOWS
-    weights: pl.DataFrame  # WEIGHTS
-
-    def weight_rows(self, ids: Mapping[SeriesKey, int], name: str | None) -> pl.DataFrame:
-        """The weights as they are stored, under the series of the consensus called `name`."""
-        keys = pl.DataFrame(
-            [(each, k.event, k.lead) for k, each in ids.items() if k.model == name],
-            {"series_id": pl.Int64, "event": pl.String, "lead": pl.Int64},
-            orient="row",
-        )
-        return keys.join(self.weights, on=["event", "lead"]).drop("event", "lead")
+    windows: pl.DataFrame
 
 
-def read_forecasts_of(
-    connection: Connection, starts: Mapping[int, date]
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The `issued_forecasts` that these series' days rest on, and their unscored rows."""
-    spans = {each: Days(start - timedelta(LOOK_BACK)) for each, start in starts.items()}
-    unscored = stored.read_days(connection, tables.unscored, spans)
-    pairs = stored.read_look_back(connection, spans)
-    return issued_forecasts(pairs, unscored), unscored
+def family_of(key: SeriesKey) -> str:
+    return class_of(key.event) or Contest.of(key).event
 
 
-def derive(connection: Connection, rules_of: RulesOf, starts: Starts) -> Iterator[Derived]:
-    """From the stored windows of each contest's series, a chunk of contests at a time."""
-    members = contests(stored.series_ids(connection))
-    name = consensus_name(read_models(connection))
-    ids = [each for contest in starts for each in members.get(contest, ())]
-    ends = stored.last_days(connection, tables.pairs, dict.fromkeys(ids, ALL_TIME.last))
-
-    def size(contest: Contest) -> int:
-        days = (
-            ends.get(each, starts[contest]) - starts[contest] for each in members.get(contest, ())
-        )
-        return sum(LOOK_BACK + max(span.days, 0) for span in days)
-
-    for chunk in in_chunks({contest: size(contest) for contest in sorted(starts)}):
-        live = [contest for contest in chunk if contest in members]
-        forecasts, unscored = read_forecasts_of(
-            connection, {each: starts[contest] for contest in live for each in members[contest]}
-        )
-        shifts, windows = [shifted_days(())], [consensus_windows("", (), unscored)]
-        weights = [WEIGHTS.to_frame()]
-        for contest in live:
-            for grid in grids(forecasts, members[contest], rules_of, starts[contest]):
-                found = grid.shifts()
-                shifts.append(shifted_days([(grid, found)]))
-                if name:
-                    blended = list(blends(grid, found))
-                    windows.append(consensus_windows(name, blended, unscored))
-                    weights.append(waiting_weights(blended, windows[-1]))
-        frames = (pl.concat(parts) for parts in (shifts, windows, weights))
-        yield Derived({each: starts[each] for each in chunk}, *frames)
+def read_forecasts_of(connection: Connection, spans: stored.Spans) -> pl.DataFrame:
+    """The `issued_forecasts` of these series."""
+    waiting = tables.unscored.c.reason.in_(WAITING)
+    unscored = stored.read_days(connection, tables.unscored, spans, where=waiting)
+    return issued_forecasts(stored.read_look_back(connection, spans), unscored)
 
 
-def update_contests(
-    connection: Connection, rules_of: RulesOf, changes: Mapping[SeriesKey, date]
-) -> None:
-    """`changes` has the first day on which each series' windows have changed."""
-    starts: dict[Contest, date] = {}
-    for key in filter(competes, changes):
-        contest = Contest.of(key)
-        starts[contest] = min(changes[key], starts.get(contest, ALL_TIME.last))
-    # Too few models have nothing to derive, unless one has just gone and left something to clear.
-    known = stored.series_ids(connection) if starts else {}
-    wanted = {*contests(known), *map(Contest.of, changes.keys() - known.keys())}
-    starts = {contest: start for contest, start in starts.items() if contest in wanted}
-    if not starts:
+def read_faults(connection: Connection, spans: stored.Spans) -> Faults:
+    shifts = stored.read_days(connection, tables.shifts, spans, ["series_id", "date"])
+    return Faults(stored.read_alert_turns(connection, spans), shifts)
+
+
+def panel_of(
+    contest: Contest,
+    keys: Mapping[int, SeriesKey],
+    forecasts: pl.DataFrame,
+    exceptions: pl.DataFrame,
+    sun: Sun,
+    rules_of: RulesOf,
+) -> Panel:
+    """From the `issued_forecasts` and the stored ENTRIES of competing series of any class."""
+    keys = {
+        each: key
+        for each, key in keys.items()
+        if class_of(key.event) == contest.event and key.lead >= contest.lead
+    }
+    entries = standing_entries(forecasts, exceptions, keys, contest.lead)
+    return Panel(contest, entries, keys, sun, rules_of)
+
+
+def derive(
+    connection: Connection, rules_of: RulesOf, sun: Sun, starts: Starts
+) -> Iterator[Shifted | Own]:
+    """From the stored windows. Each piece rests on those before it, as they are then stored."""
+    families: dict[str, dict[int, SeriesKey]] = defaultdict(dict)
+    for key, each in stored.series_ids(connection).items():
+        if competes(key) and (family := family_of(key)) in starts:
+            families[family][each] = key
+    firsts = {each: starts[family] for family, keys in families.items() for each in keys}
+    ends = stored.last_days(connection, tables.pairs, dict.fromkeys(firsts, ALL_TIME.last))
+    sizes = Counter(dict.fromkeys(sorted(starts), 0))
+    for family, keys in families.items():
+        days = (max((ends.get(each, firsts[each]) - firsts[each]).days, 0) for each in keys)
+        sizes[family] += sum(LOOK_BACK + each for each in days)
+    for chunk in in_chunks(sizes):
+        keys = {each: key for family in chunk for each, key in families[family].items()}
+        yield from _derive(connection, rules_of, sun, {each: starts[each] for each in chunk}, keys)
+
+
+def _derive(
+    connection: Connection,
+    rules_of: RulesOf,
+    sun: Sun,
+    starts: Starts,
+    keys: Mapping[int, SeriesKey],
+) -> Iterator[Shifted | Own]:
+    firsts = {each: starts[family_of(key)] for each, key in keys.items()}
+    spans = {each: Days(firsts[each] - timedelta(LOOK_BACK)) for each in keys}
+    groups = contests({key: each for each, key in keys.items()}, sun.history)
+    shown = read_shown(connection, Days(min(starts.values())), starts)
+    blended = _blended(keys.values(), sun) | {
+        Contest(*row) for row in shown["event", "lead"].rows()
+    }
+    # Too few models have nothing to derive, though they may have left something to clear.
+    live = {each for group in groups.values() for each in group}
+    events = {contest.event for contest in blended}
+    live |= {each for each, key in keys.items() if class_of(key.event) in events}
+    spans = {each: spans[each] for each in sorted(live)}
+    forecasts = read_forecasts_of(connection, spans)
+
+    found = (
+        (grid, grid.shifts())
+        for group in groups.values()
+        for grid in grids(forecasts, group, rules_of, firsts[min(group)], sun.history)
+    )
+    yield Shifted({each: Days(first) for each, first in firsts.items()}, shifted_days(found))
+
+    exceptions, models = (
+        stored.read_days(connection, tables.entries, spans),
+        read_models(connection),
+    )
+    panels = [
+        panel_of(each, keys, forecasts, exceptions, sun, rules_of) for each in sorted(blended)
+    ]
+    days = [panel.days(starts[panel.contest.event]) for panel in panels]
+    if name := history_name(models):
+        windows = (p.windows(name, d, p.history(d)) for p, d in zip(panels, days, strict=True))
+        yield Own(name, starts, pl.concat([OWN_WINDOWS.to_frame(), *windows]))
+
+    if not (blend_name := consensus_name(models)):
         return
-    name = consensus_name(read_models(connection))
-    for derived in derive(connection, rules_of, starts):
-        ids = stored.series_ids(connection, series_of(derived.consensus))
-        spans = {
-            key: Days(derived.starts[Contest.of(key)])
-            for key in ids
-            if key.scope == "disk" and Contest.of(key) in derived.starts
-        }
-        members = {ids[key]: days for key, days in spans.items() if competes(key)}
-        moved = differing_days(stored.read_days(connection, tables.shifts, members), derived.shifts)
-        for chunk in in_chunks(dict.fromkeys(moved, 0)):
-            part = {each: moved[each] for each in chunk}
-            stored.replace_days(connection, tables.shifts, part, rows_within(derived.shifts, part))
-        stored.mark_changed(connection, moved)
-        blended = {ids[key]: days for key, days in spans.items() if key.model == name}
-        stored.replace_days(connection, tables.weights, blended, derived.weight_rows(ids, name))
-        replace_windows(connection, rules_of, ids, blended, derived.consensus)
+    ids = stored.series_ids(connection)
+    history_ids = {Contest.of(key): each for key, each in ids.items() if key.model == name}
+    faults = read_faults(connection, spans | dict.fromkeys(history_ids.values(), ALL_TIME))
+    parts = [OWN_WINDOWS.to_frame()]
+    for panel, own in zip(panels, days, strict=True):
+        (event, lead), history_id = panel.contest, history_ids.get(panel.contest, NONE)
+        blocks = (each.consensus for each in panel.daily(own, faults, history_id))
+        kept = shown.filter(pl.col("date") >= starts[event], event=event, lead=lead)
+        # What was shown comes first, and so is what counts.
+        ticks = np.concatenate([kept["tick"].to_numpy(), *blocks])
+        dates, first = np.unique(
+            np.append(kept["date"].cast(pl.Int64).to_numpy(), own), return_index=True
+        )
+        parts.append(panel.windows(blend_name, dates, ticks[first]))
+    yield Own(blend_name, starts, pl.concat(parts))
+
+
+def _blended(keys: Collection[SeriesKey], sun: Sun) -> set[Contest]:
+    """Each class and lead that someone forecasts, where there could be a consensus."""
+    models = defaultdict(set)
+    for key in keys:
+        models[family_of(key)].add(key.model)
+    return {
+        Contest(family, key.lead)
+        for key in keys
+        if (family := family_of(key)) in CLASSES
+        if sun.history or len(models[family]) >= TUNING.consensus.least_models
+    }
+
+
+def update_contests(connection: Connection, rules_of: RulesOf, sun: Sun, starts: Starts) -> None:
+    for piece in derive(connection, rules_of, sun, starts) if starts else ():
+        if isinstance(piece, Shifted):
+            moved = replace_differing(connection, tables.shifts, *piece)
+            stored.mark_changed(connection, moved)
+        else:
+            ids = stored.series_ids(connection, series_of(piece.windows))
+            spans = {
+                each: Days(piece.starts[key.event])
+                for key, each in ids.items()
+                if key.model == piece.model and key.event in piece.starts
+            }
+            replace_windows(connection, rules_of, ids, spans, piece.windows)

@@ -8,7 +8,7 @@ import structlog
 from sqlalchemy import Connection, select
 
 from monitor.engine.update import rebuild
-from monitor.records.series import CONSENSUS_NAMES
+from monitor.records.series import DERIVED_NAMES
 from monitor.settings.scoring import Rules, RulesOf, Scoring
 from monitor.store import tables
 from monitor.store.database import Database
@@ -18,7 +18,7 @@ from monitor.verification.alerts.tuning import TUNING
 
 # Raise this when a release pairs, counts or judges differently: stored databases then rebuild.
 # A change to TUNING rebuilds them by itself.
-VERSION = 4
+VERSION = 5
 
 _log = structlog.get_logger()
 
@@ -52,7 +52,7 @@ def adopt(connection: Connection, wanted: Scoring | None) -> None:
     connection.execute(tables.derivation.insert().values(version=_fingerprint(), scoring=scoring))
     models = [
         model
-        for model in (*read_models(connection), *CONSENSUS_NAMES)
+        for model in (*read_models(connection), *DERIVED_NAMES)
         if version != _fingerprint() or wanted.rules(model) != stored.rules(model)
     ]
     if models and read_models(connection):

@@ -39,7 +39,7 @@ def ingest(
         for model, days in spans.items():
             known = touched.get(model, days)
             touched[model] = Days(min(known.first, days.first), max(known.last, days.last))
-    update(connection, rules_of, touched, track)
+    update(connection, rules_of, touched, track, observed and observed.first)
     summary.skipped = +summary.skipped
     return summary
 

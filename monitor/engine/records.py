@@ -10,7 +10,7 @@ import polars as pl
 
 from monitor.engine.misdated import observed_until
 from monitor.pairing.flare_history import FlareHistory, with_flare_history
-from monitor.pairing.pairs import WINDOWS, forecast_windows, given_first, given_windows
+from monitor.pairing.pairs import pair
 from monitor.pairing.timeliness import with_timing
 from monitor.records.batches import (
     DAILY_COUNTS,
@@ -22,7 +22,6 @@ from monitor.records.batches import (
     Listing,
     Observations,
 )
-from monitor.records.chunks import keys_by_value
 from monitor.records.errors import InputError
 from monitor.records.limits import MAX_LEAD_DAYS, refuse_too_many
 from monitor.settings.scoring import RulesOf
@@ -85,17 +84,14 @@ class Records:
 
     def windows(self, rules_of: RulesOf) -> pl.DataFrame:
         """The WINDOWS of every model, with their flare history."""
-        names = {*self.pairs["model"].unique(), *self.forecasts["model"].unique()}
-        parts, seen = [WINDOWS.to_frame()], self.seen or _NOTHING_SEEN
-        for rules, models in keys_by_value({name: rules_of(name) for name in names}).items():
-            theirs = pl.col("model").is_in(models)
-            windows = given_windows(self.pairs.filter(theirs), rules)
-            if len(forecasts := self.forecasts.filter(theirs)):
-                leads = with_timing(forecasts, rules.grace)["issued_lead"]
-                forecasts = forecasts.filter(leads <= MAX_LEAD_DAYS)
-                windows = given_first(windows, forecast_windows(forecasts, seen, rules))
-            parts.append(windows)
-        return with_flare_history(pl.concat(parts), self.history(rules_of))
+        if len(forecasts := self.forecasts):
+            graces = {model: rules_of(model).grace for model in forecasts["model"].unique()}
+            grace = pl.col("model").replace_strict(graces, return_dtype=pl.Duration("us"))
+            forecasts = forecasts.filter(
+                with_timing(forecasts, grace)["issued_lead"] <= MAX_LEAD_DAYS
+            )
+        windows = pair(forecasts, self.pairs, self.seen or _NOTHING_SEEN, rules_of)
+        return with_flare_history(windows, self.history(rules_of))
 
     def history(self, rules_of: RulesOf) -> FlareHistory:
         return FlareHistory.of(self.seen or _NOTHING_SEEN, rules_of(""))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import date, timedelta
 
 import polars as pl
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Table
 
 from monitor.pairing.series_rows import PAIR_COLUMNS, PAIR_ORDER, SeriesRows
 from monitor.records.chunks import in_chunks
@@ -38,6 +38,21 @@ def rows_within(rows: pl.DataFrame, spans: Spans, *, after: bool = False) -> pl.
     return (
         rows.join(ends, on="series_id", maintain_order="left").filter(wanted).drop("first", "last")
     )
+
+
+def replace_differing(
+    connection: Connection, table: Table, spans: Spans, rows: pl.DataFrame
+) -> dict[int, Days]:
+    """Make `rows` all that the table has in `spans`. Returns the days that have changed."""
+    changed: dict[int, Days] = {}
+    for chunk in in_chunks(dict.fromkeys(sorted(spans), 0)):
+        own = {each: spans[each] for each in chunk}
+        old = stored.read_days(connection, table, own)
+        if len(old) or len(rows):
+            moved = differing_days(old, rows_within(rows, own))
+            stored.replace_days(connection, table, moved, rows_within(rows, moved))
+            changed |= moved
+    return changed
 
 
 def replace_windows(

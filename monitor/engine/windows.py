@@ -8,9 +8,10 @@ from datetime import date, timedelta
 import polars as pl
 from sqlalchemy import Connection
 
+from monitor.pairing import contests
 from monitor.pairing.flare_history import LOOK_BACK, Sun, with_flare_history
-from monitor.pairing.pairs import WINDOWS, forecast_windows, given_first, given_windows
-from monitor.records.chunks import in_chunks, keys_by_value
+from monitor.pairing.pairs import pair
+from monitor.records.chunks import in_chunks
 from monitor.records.days import Days
 from monitor.records.events import MAX_WINDOW_HOURS, Event
 from monitor.records.limits import MAX_LEAD_DAYS
@@ -53,19 +54,14 @@ def chunks_of_models(connection: Connection, spans: Spans) -> list[Mapping[str, 
 
 
 def read_sun(connection: Connection, rules: Rules, first: date) -> Sun:
-    """Enough for the windows of any stored lead that open from `first` on."""
-    before = LOOK_BACK + timedelta(MAX_LEAD_DAYS)
+    """Enough for all that is derived for the days from `first` on, at any lead."""
+    before = LOOK_BACK + timedelta(contests.LOOK_BACK + MAX_LEAD_DAYS)
     return Sun.of(read_observations(connection, Days(first - before)), rules)
 
 
-def pair_records(connection: Connection, rules_of: RulesOf, sun: Sun, spans: Spans) -> pl.DataFrame:
-    """The WINDOWS that open in `spans` with their flare history, from the stored records alone."""
+def pair_records(
+    connection: Connection, rules_of: RulesOf, sun: Sun, spans: Spans
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The stored forecasts in `spans`, and the WINDOWS of all records there, with flare history."""
     versions, given = read_forecasts(connection, spans), read_given_pairs(connection, spans)
-    parts = [WINDOWS.to_frame()]
-    for rules, models in keys_by_value({model: rules_of(model) for model in spans}).items():
-        theirs = pl.col("model").is_in(models)
-        windows = given_windows(given.filter(theirs), rules)
-        if len(forecasts := versions.filter(theirs)):
-            windows = given_first(windows, forecast_windows(forecasts, sun.seen, rules))
-        parts.append(windows)
-    return with_flare_history(pl.concat(parts), sun.history)
+    return versions, with_flare_history(pair(versions, given, sun.seen, rules_of), sun.history)

@@ -1,143 +1,234 @@
-"""The consensus of a contest's models, as windows like those of any other model."""
+"""The monitor's own forecasts of one class at one lead: flare history's, and the consensus."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from monitor.pairing.contests import NONE, Contest, Grid
-from monitor.pairing.pairs import EXCLUDED, PENDING, SCORED, WINDOWS
-from monitor.records.events import NO_REGION
-from monitor.verification.advice.consensus import MIN_MEMBERS, Consensus, combine
-from monitor.verification.alerts.peers import Shifts
-from monitor.verification.scores.counts import TICKS, Ints
+from monitor.pairing.contests import NONE, Contest
+from monitor.pairing.flare_history import Sun
+from monitor.pairing.outcomes import UNCOVERED, outcomes
+from monitor.pairing.pairs import PENDING, SCORED, VALID_FROM, WINDOWS, exclude
+from monitor.records.events import NO_REGION, Event
+from monitor.records.series import SeriesKey
+from monitor.settings.scoring import RulesOf
+from monitor.verification.advice.consensus import LOOK_BACK, Record, blend, weigh
+from monitor.verification.alerts.days import day_number
+from monitor.verification.scores.counts import DAYS_APART, TICKS, Bools, Ints
 from monitor.verification.scores.references import known_lag
 
-WEIGHTS = pl.Schema(
-    {"event": pl.String(), "lead": pl.Int64(), "date": pl.Date(), "model": pl.String()}
-    | {"probability": pl.Float64(), "weight": pl.Float64()}
-)
+# Why a member has no weight, however well it did. The first that applies is given.
+BARS = ("retired", "too few days", "on alert", "shifted")
+OWN_WINDOWS = pl.Schema({**WINDOWS, "flare_history": pl.Int64()})
 
-_HOURS = 24
+_BLOCK_DAYS, _BLOCK_CELLS = 3_000, 1_000_000  # the most worked on at a time, which bounds memory
+
+
+class Member(NamedTuple):
+    model: str
+    probability: float  # for 24 hours
+    weight: float
+    event: str  # with `lead`, the series that it takes part with
+    lead: int
+    bar: str | None  # one of BARS
+    valid_from: datetime | None = None  # of its forecast; flare history has neither
+    issued_at: datetime | None = None
 
 
 class Blend(NamedTuple):
-    """The consensus of one event. Every array starts at the grid's column `begin`."""
-
-    event: str
-    lead: int
-    grid: Grid
-    rows: Ints  # for each model and day, the row of the grid that is used for it, or NONE
-    hours: Ints  # the hour of each day at which the members' windows open
-    consensus: Consensus
+    probability: float
+    members: tuple[Member, ...]  # heaviest first, and those with no weight too
 
 
-def blends(grid: Grid, shifts: Shifts) -> Iterator[Blend]:
-    """One for each event that the contest's series forecast."""
-    for event in sorted({key.event for key in grid.keys}):
-        key = next(key for key in grid.keys if key.event == event)
-        rows, hours = _members(grid, event)
-        if (rows[:, grid.begin :] == NONE).all():
-            continue
-        # A forecast for a later hour was not known in time, so it must not even act as a peer.
-        members = np.zeros(grid.ticks.shape, dtype=np.bool_)
-        members[rows[rows != NONE], (rows != NONE).nonzero()[1]] = True
-        known = np.where(members, grid.ticks, NONE)
-        same = np.array_equal(known, grid.ticks)
-        shifted = (shifts if same else replace(grid, ticks=known).shifts()).shifted
-        wanted = rows[:, grid.begin :]
-        combined = combine(
-            _of_members(grid.ticks, rows),
-            _of_members(grid.outcomes, rows),
-            _of_members(shifted.astype(np.int64), wanted) == 1,
-            known_lag(key),
-            grid.begin,
+class Faults(NamedTuple):
+    """What is known against some series. Both frames are in order of `series_id` and `date`."""
+
+    turns: pl.DataFrame  # the days on which an alert began or ended, and whether one is `on`
+    shifts: pl.DataFrame  # the days on which a series was shifted
+
+    def on_alert(self, ids: Ints, days: Ints) -> Bools:
+        """By the verdict that stood on each day."""
+        last = np.searchsorted(_places(self.turns), ids * DAYS_APART + days, side="right")
+        theirs = np.append(NONE, self.turns["series_id"].to_numpy())[last] == ids
+        return np.asarray(theirs & np.append(False, self.turns["on"].to_numpy())[last])
+
+    def shifted(self, ids: Ints, first: Ints, last: Ints) -> Bools:
+        places, origins = _places(self.shifts), ids * DAYS_APART
+        return np.asarray(
+            np.searchsorted(places, origins + last + 1) > np.searchsorted(places, origins + first)
         )
-        yield Blend(event, key.lead, grid, wanted, hours[grid.begin :], combined)
 
 
-def _members(grid: Grid, event: str) -> tuple[Ints, Ints]:
-    """Each model's row on each day, and the first hour at which enough of their windows open."""
-    models, day = grid.models, np.arange(grid.ticks.shape[1])
-    rows = np.full((models.max() + 1, len(day)), NONE)
-    # A model's `M` stands in for its `M1+`, on days when it gives no such forecast.
-    stand_ins = [row for row, key in enumerate(grid.keys) if Contest.of(key).event == event]
-    exact = [row for row, key in enumerate(grid.keys) if key.event == event]
-    for row in (*stand_ins, *exact):
-        rows[models[row], grid.ticks[row] != NONE] = row
+class Blends(NamedTuple):
+    """A row for each member, of which flare history is the first, and a column for each blend."""
 
-    hour = _of_members(grid.opens, rows) // 60
-    cells = (day * _HOURS + hour)[rows != NONE]
-    enough = np.bincount(cells, minlength=len(day) * _HOURS).reshape(-1, _HOURS) >= MIN_MEMBERS
-    hours = enough.argmax(axis=1)
-    taken = (hour == hours) & enough.any(axis=1)
-    # Only a forecast of the event itself brings its outcome.
-    taken &= (taken & np.isin(rows, exact)).any(axis=0)
-    return np.where(taken, rows, NONE), hours
+    series: Ints  # the id of the series that a model takes part with
+    ticks: Ints  # NONE where it takes no part
+    shares: Ints
+    bars: Ints  # a place in BARS, or NONE
+
+    @property
+    def consensus(self) -> Ints:
+        return blend(self.ticks, self.shares)
 
 
-def _of_members(values: Ints, rows: Ints) -> Ints:
-    return np.where(rows == NONE, NONE, np.take_along_axis(values, rows, axis=0))
+@dataclass(frozen=True)
+class Panel:
+    """The models that forecast one class, with their past. Days are counted from 1970."""
+
+    contest: Contest
+    # The `series_id`, `date`, `tick` and `outcome` of their entries, with NONE for a forecast that
+    # is no entry. Of a model's rows for one day, the last counts.
+    entries: pl.DataFrame
+    keys: Mapping[int, SeriesKey]  # of every series that may have an entry
+    sun: Sun
+    rules_of: RulesOf
+
+    def days(self, start: date) -> Ints:
+        """Those from `start` on that some model forecasts at this very lead."""
+        ids, days, *_ = self._columns
+        own = [each for each, key in self.keys.items() if key.lead == self.contest.lead]
+        return np.unique(days[np.isin(ids, own) & (days >= day_number(start))])
+
+    def history(self, days: Ints) -> Ints:
+        """Flare history's ticks for these UTC days, or NONE."""
+        event, starts = Event.parse(self.contest.event), days.astype("datetime64[D]")
+        return self.sun.history.ticks(event, starts, self.contest.lead)
+
+    def windows(self, model: str, days: Ints, ticks: Ints) -> pl.DataFrame:
+        """The OWN_WINDOWS of one of the monitor's own models, on the days that have a tick."""
+        days, ticks = days[ticks != NONE], ticks[ticks != NONE]
+        if not len(days):
+            return OWN_WINDOWS.to_frame()
+        history = pl.Series(self.history(days)).replace(NONE, None)
+        rows = self._outcomes(days).with_columns(
+            model=pl.lit(model), probability=ticks / TICKS, flare_history=history
+        )
+        return pl.concat([OWN_WINDOWS.to_frame(), rows], how="diagonal_relaxed").select(
+            *OWN_WINDOWS
+        )
+
+    def daily(self, days: Ints, faults: Faults, history_id: int) -> Iterator[Blends]:
+        """The blends of these UTC days, a block at a time, by what was known at each deadline."""
+        for block in self._blocks(days):
+            first, series, record = self._record(block)
+            series, ticks = series[:, block - first], record.ticks[:, block - first]
+            series[0] = history_id
+            # A day's own shift rests on peers that may issue after the deadline.
+            shifted = faults.shifted(series, _last_entered(first, record, block), block - 1)
+            alerts = faults.on_alert(series, block - record.lag)
+            yield self._weighed(record, block - first, series, ticks, [False, alerts, shifted])
+
+    def next_day(
+        self, day: date, offers: pl.DataFrame, history: int, faults: Faults, history_id: int
+    ) -> Blends:
+        """One blend of these `entries_at` a moment of `day`, by all that is known on that day."""
+        days = np.array([day_number(day)])
+        first, _, record = self._record(days)
+        offers = offers.filter(pl.col("series_id").is_in(list(self._row_of)))
+        ids = offers["series_id"].to_numpy()
+        series, ticks, newer = np.full((3, len(record.ticks), 1), NONE)
+        series[0], ticks[0], rows = history_id, history, self._rows(ids)
+        series[rows, 0], ticks[rows, 0] = ids, offers["tick"].to_numpy()
+        newer[rows, 0] = (offers["valid_from"].dt.date() >= day).to_numpy()
+        since = np.where(newer == 1, days, _last_entered(first, record, days))
+        # A mending that is dated tomorrow says that today's forecast is a broken one.
+        mended = [[day + timedelta(1) in self.rules_of(model).mended] for model in self._models]
+        alerts, shifted = faults.on_alert(series, days - 1), faults.shifted(series, since, days)
+        bars = [np.array([[False], *mended]), alerts, shifted]
+        return self._weighed(record, days - first, series, ticks, bars)
+
+    def _weighed(
+        self, record: Record, columns: Ints, series: Ints, ticks: Ints, faults: list[Bools | bool]
+    ) -> Blends:
+        """`faults` are the last three of BARS."""
+        retired = [i for i, key in self.keys.items() if self.rules_of(key.model).is_retired(key)]
+        barred = np.array(np.broadcast_arrays(np.isin(series, retired), *faults))
+        shares, proven = weigh(record, columns, ticks != NONE, barred.any(axis=0))
+        barred[1] |= ~proven
+        bars = np.where(barred.any(axis=0) & (shares == 0), barred.argmax(axis=0), NONE)
+        return Blends(series, ticks, shares, bars)
+
+    def _record(self, wanted: Ints) -> tuple[int, Ints, Record]:
+        """The first day that `wanted` days look back on, and each member's series and record."""
+        ids, days, ticks, _ = self._columns
+        first, last = wanted[0] - LOOK_BACK, wanted[-1]
+        calendar = np.arange(first, last + 1)
+        inside = (days >= first) & (days <= last) & np.isin(ids, list(self._row_of))
+        series, said = np.full((2, len(self._models) + 1, len(calendar)), NONE)
+        cells = self._rows(ids[inside]), days[inside] - first
+        series[cells], said[cells], said[0] = ids[inside], ticks[inside], self.history(calendar)
+        mended = np.zeros(said.shape, dtype=np.bool_)
+        for marks, model in zip(mended[1:], self._models, strict=True):
+            if days_mended := self.rules_of(model).mended:
+                marks[:] = np.isin(calendar, [day_number(day) for day in days_mended])
+        found = self._outcomes(calendar).select(pl.when(SCORED).then("outcome").otherwise(NONE))
+        lag = known_lag(SeriesKey("", *self.contest, "disk"))
+        return first, series, Record(said, found.to_series().to_numpy(), mended, lag)
+
+    def _outcomes(self, days: Ints) -> pl.DataFrame:
+        """A window for each of these days, with its `outcome` or the `reason` why it has none."""
+        (event, lead), rules = self.contest, self.rules_of("")
+        rows = pl.DataFrame({"date": days}, {"date": pl.Date}).with_columns(
+            event=pl.lit(event), lead=lead, region=NO_REGION, opens=0
+        )
+        rows = rows.with_columns(valid_from=VALID_FROM)
+        found = outcomes(rows, Event.parse(event), self.sun.seen, rules)
+        if (found == UNCOVERED).any():
+            found = np.where(found == UNCOVERED, self._given(days), found)
+        rows = rows.with_columns(outcome=found)
+        return exclude(rows.with_columns(reason=pl.when(outcome=NONE).then(pl.lit(PENDING))), rules)
+
+    def _given(self, wanted: Ints) -> Ints:
+        """What most of the models' own pairs say. Those of `M1+` overrule those of `M`."""
+        ids, days, _, given = self._columns
+        found = np.full(len(wanted), NONE)
+        exact = [each for each, key in self.keys.items() if key.event == self.contest.event]
+        known = (given != NONE) & np.isin(days, wanted)
+        for voters in (known, known & np.isin(ids, exact)):
+            place = np.searchsorted(wanted, days[voters])
+            votes, flared = (np.bincount(place, w, len(wanted)) for w in (None, given[voters]))
+            found = np.where(votes, 2 * flared >= votes, found)
+        return found
+
+    def _blocks(self, days: Ints) -> Iterator[Ints]:
+        length = min(_BLOCK_DAYS, _BLOCK_CELLS // (len(self._models) + 1))
+        while len(days):
+            block, days = np.split(days, [np.searchsorted(days, days[0] + length)])
+            yield block
+
+    def _rows(self, ids: Ints) -> Ints:
+        known, rows = np.array(sorted(self._row_of.items()), dtype=np.int64).reshape(-1, 2).T
+        return np.asarray(rows[np.searchsorted(known, ids)])
+
+    @cached_property
+    def _models(self) -> list[str]:
+        names = {key.model for key in self.keys.values()}
+        return sorted(name for name in names if self.rules_of(name).consensus)
+
+    @cached_property
+    def _row_of(self) -> dict[int, int]:
+        """By the id of each series of a member."""
+        rows = {model: row for row, model in enumerate(self._models, 1)}
+        return {each: rows[key.model] for each, key in self.keys.items() if key.model in rows}
+
+    @cached_property
+    def _columns(self) -> list[Ints]:
+        names = ("series_id", "date", "tick", "outcome")
+        return [self.entries[name].cast(pl.Int64).to_numpy() for name in names]
 
 
-def members_of(blend: Blend) -> pl.DataFrame:
-    """A row for each member and day, with its `series_id`, `probability` and `weight`."""
-    model, column = (blend.rows != NONE).nonzero()
-    grid, row = blend.grid, blend.rows[model, column]
-    return pl.DataFrame(
-        {
-            "series_id": grid.ids[row],
-            "date": grid.dates(column),
-            "probability": grid.ticks[row, column + grid.begin] / TICKS,
-            "weight": blend.consensus.weights[model, column],
-        }
-    )
+def _last_entered(first: int, record: Record, days: Ints) -> Ints:
+    """The day of each member's last entry before each of `days`, or else the day before."""
+    columns = np.arange(record.ticks.shape[1])
+    entered = np.maximum.accumulate(np.where(record.ticks != NONE, columns, NONE), axis=1)
+    last = first + entered[:, days - first - 1]
+    return np.where(last >= days - LOOK_BACK, last, days - 1)
 
 
-def waiting_weights(found: Iterable[Blend], windows: pl.DataFrame) -> pl.DataFrame:
-    """WEIGHTS: the members of each of the blends' `windows` that has no outcome yet."""
-    waiting, frames = windows.filter(~SCORED), [WEIGHTS.to_frame()]
-    for blend in found if len(waiting) else ():
-        names = dict(zip(blend.grid.ids.tolist(), (k.model for k in blend.grid.keys), strict=True))
-        days = waiting.filter(event=blend.event).select("event", "lead", "date")
-        members = members_of(blend).join(days, on="date")
-        model = pl.col("series_id").replace_strict(names, return_dtype=pl.String)
-        frames.append(members.with_columns(model=model))
-    return pl.concat(frame.select(*WEIGHTS).cast(WEIGHTS) for frame in frames)
-
-
-def consensus_windows(model: str, found: Iterable[Blend], unscored: pl.DataFrame) -> pl.DataFrame:
-    """The WINDOWS of the blends. `unscored` holds the members' forecasts that have no outcome."""
-    frames = [WINDOWS.to_frame()]
-    for blend in found:
-        grid, columns = blend.grid, np.flatnonzero(blend.consensus.ticks != NONE)
-        exact = np.array([[key.event == blend.event] for key in grid.keys])
-        seen = _of_members(np.where(exact, grid.outcomes[:, grid.begin :], NONE), blend.rows)
-        flared, quiet = ((seen[:, columns] == outcome).sum(axis=0) for outcome in (1, 0))
-        days = pl.DataFrame(
-            {
-                "date": grid.dates(columns),
-                "opens": blend.hours[columns] * 60,
-                "probability": blend.consensus.ticks[columns] / TICKS,
-                # Members that were imported as pairs may disagree on the outcome. The majority
-                # decides.
-                "outcome": np.where(flared + quiet, flared >= quiet, NONE),
-            }
-        ).with_columns(model=pl.lit(model), event=pl.lit(blend.event), lead=blend.lead)
-        frames.append(_with_reasons(days.with_columns(region=NO_REGION), blend, unscored))
-    return pl.concat(frames, how="diagonal_relaxed").select(*WINDOWS)
-
-
-def _with_reasons(days: pl.DataFrame, blend: Blend, unscored: pl.DataFrame) -> pl.DataFrame:
-    waits = pl.col("outcome") == NONE
-    if not days.select(waits.any()).item():
-        return days
-    members = unscored.filter(pl.col("reason").is_in([PENDING, EXCLUDED])).join(
-        members_of(blend), on=["series_id", "date"], how="semi"
-    )
-    why = members.group_by("date").agg(pl.col("issued_at").max(), pl.col("reason").min())
-    return days.join(why, on="date", how="left").with_columns(
-        pl.when(waits).then(pl.col("issued_at", "reason"))
-    )
+def _places(rows: pl.DataFrame) -> Ints:
+    return (rows["series_id"] * DAYS_APART + rows["date"].cast(pl.Int64)).to_numpy()

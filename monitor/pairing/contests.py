@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from monitor.pairing.flare_history import FlareHistory
 from monitor.pairing.pairs import EXCLUDED, PENDING
 from monitor.records.events import Event
-from monitor.records.series import CONSENSUS_NAMES, SeriesKey
+from monitor.records.series import DERIVED_NAMES, SeriesKey
 from monitor.settings.scoring import RulesOf
 from monitor.verification.advice import consensus
 from monitor.verification.alerts import peers
@@ -21,6 +22,7 @@ from monitor.verification.scores.counts import Bools, Ints, to_ticks
 
 LOOK_BACK = max(peers.LOOK_BACK, consensus.LOOK_BACK)  # in calendar days
 NONE = -1  # in a grid: no forecast, or no outcome
+WAITING = (PENDING, EXCLUDED)  # why a timely forecast may have no outcome
 FORECAST_COLUMNS = ("series_id", "date", "opens", "tick", "outcome")
 SHIFTS = pl.Schema(
     {"series_id": pl.Int64(), "date": pl.Date(), "since": pl.Date(), "factor": pl.Float64()}
@@ -46,24 +48,26 @@ def _or_above(event: str) -> str:
 
 
 def competes(key: SeriesKey) -> bool:
-    return key.scope == "disk" and key.model not in CONSENSUS_NAMES
+    return key.scope == "disk" and key.model not in DERIVED_NAMES
 
 
-def contests(ids: Mapping[SeriesKey, int]) -> dict[Contest, dict[int, SeriesKey]]:
-    """The series of each contest that has enough models, by their ids."""
+def contests(
+    ids: Mapping[SeriesKey, int], history: FlareHistory
+) -> dict[Contest, dict[int, SeriesKey]]:
+    """The series of each contest that has flare history or enough models, by their ids."""
     found: dict[Contest, dict[int, SeriesKey]] = defaultdict(dict)
     for key in sorted(filter(competes, ids)):
         found[Contest.of(key)][ids[key]] = key
     return {
         contest: keys
         for contest, keys in found.items()
-        if len({key.model for key in keys.values()}) >= peers.MIN_MODELS
+        if history or len({key.model for key in keys.values()}) >= peers.MIN_MODELS
     }
 
 
 def issued_forecasts(pairs: pl.DataFrame, unscored: pl.DataFrame) -> pl.DataFrame:
     """FORECAST_COLUMNS of every timely forecast, whether or not it has an outcome yet."""
-    waiting = unscored.filter(pl.col("reason").is_in([PENDING, EXCLUDED]))
+    waiting = unscored.filter(pl.col("reason").is_in(WAITING))
     waiting = waiting.with_columns(
         tick=to_ticks(waiting["probability"].to_numpy()), outcome=pl.lit(NONE, pl.Int64)
     )
@@ -80,8 +84,8 @@ class Grid:
     begin: int  # the first column wanted; those before it are only looked back on
     ticks: Ints
     outcomes: Ints
-    opens: Ints
     mended: Bools
+    history: Ints  # flare history's tick for each forecast's own event and window
 
     @property
     def models(self) -> Ints:
@@ -97,7 +101,11 @@ class Grid:
 
 
 def grids(
-    forecasts: pl.DataFrame, keys: Mapping[int, SeriesKey], rules_of: RulesOf, start: date
+    forecasts: pl.DataFrame,
+    keys: Mapping[int, SeriesKey],
+    rules_of: RulesOf,
+    start: date,
+    history: FlareHistory,
 ) -> Iterator[Grid]:
     """One contest from `start` on, a block of days at a time. `forecasts` may hold others' too."""
     own = forecasts.filter(pl.col("series_id").is_in(list(keys)))
@@ -118,8 +126,19 @@ def grids(
         for marks, key in zip(mended, named, strict=True):
             columns = [day_number(day) - first_day for day in rules_of(key.model).mended]
             marks[[column for column in columns if 0 <= column < len(marks)]] = True
-        yield Grid(present, named, first_day, first - first_day, ticks, outcomes, opens, mended)
+        foretold = _foretold(history, named, first_day, opens)
+        yield Grid(present, named, first_day, first - first_day, ticks, outcomes, mended, foretold)
         first += block
+
+
+def _foretold(history: FlareHistory, keys: list[SeriesKey], first_day: int, opens: Ints) -> Ints:
+    ticks = np.full(opens.shape, NONE)
+    for event in {key.event for key in keys} if history else ():
+        cells = (opens != NONE) & np.array([[key.event == event] for key in keys])
+        minutes = (cells.nonzero()[1] + first_day) * 1440 + opens[cells]
+        starts, each = np.unique(minutes.astype("datetime64[m]"), return_inverse=True)
+        ticks[cells] = history.ticks(Event.parse(event), starts, keys[0].lead)[each]
+    return ticks
 
 
 def shifted_days(found: Iterable[tuple[Grid, peers.Shifts]]) -> pl.DataFrame:

@@ -7,7 +7,7 @@ at most, so a forecast is the same to the last bit however much of the record wa
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
@@ -212,6 +212,14 @@ class FlareHistory:
         end = int(_seconds(until))
         return cls({floor: Activity.of(seen, rules, floor, end) for floor in FITS})
 
+    @classmethod
+    def at(cls, seen: Observations, rules: Rules, moment: datetime) -> Self:
+        """For a forecast made at the moment. A live list's last hours count, though unsettled."""
+        fresh = pl.col("complete") | (pl.col("end") > moment - 2 * NOTICE)
+        return cls.of(
+            replace(seen, coverage=seen.coverage.with_columns(complete=fresh)), rules, moment
+        )
+
     def __bool__(self) -> bool:
         return bool(self.activities and len(self.activities[_M].midnights))
 
@@ -239,16 +247,6 @@ class FlareHistory:
             return np.full(len(starts), -1)
         chances = np.rint(self.chance(event, starts, lead) * TICKS)
         return np.where(np.isnan(chances), -1, chances).astype(np.int64)
-
-    def log_rates(self, starts: Times, lead: int = 1) -> Floats:
-        """Six rows: the daily rates of C1+ and then M1+ flares, each at three half-lives."""
-        rows = []
-        for activity, least in zip(self.activities.values(), (0.3, 0.1), strict=True):
-            past = activity.before(_seconds(starts) - _notice(lead))
-            for half_life in _TUNED.half_lives:
-                rate = past.mean(past.flares, _fading(_AGES, half_life / np.log(2)))
-                rows.append(np.log(rate + least))
-        return np.array(rows)
 
     def _rates(self, cut_offs: Ints, notice: float, days: float) -> Floats:
         """A row for each of CLASSES. C flares are used unless they were seldom listed of late."""

@@ -9,9 +9,10 @@ from monitor.pairing.outcomes import UNCOVERED, UNLOCATED, outcomes
 from monitor.pairing.overlaps import overlapped_by, overlaps_an_earlier_window
 from monitor.pairing.timeliness import ISSUED_IN_THE_FUTURE, OPENS_IN_THE_FUTURE, split_by_timing
 from monitor.records.batches import FORECAST_KEY, PAIR_KEY, PAIRS, Observations
+from monitor.records.chunks import keys_by_value
 from monitor.records.events import NO_REGION, Event
 from monitor.records.series import window_hours
-from monitor.settings.scoring import Rules
+from monitor.settings.scoring import Rules, RulesOf
 
 REASONS = ("pending", "late", "unlocated", "excluded", "overlapping", "misdated")
 PENDING, LATE, NO_REGION_NAMED, EXCLUDED, OVERLAPPING, MISDATED = REASONS
@@ -39,6 +40,23 @@ def left_out(counts: Mapping[str, int]) -> str:
     """
     parts = (f"{counts[each]:,} {_IN_WORDS[each]}" for each in REASONS if counts.get(each))
     return f"left out {', '.join(parts)}"
+
+
+def pair(
+    versions: pl.DataFrame, given: pl.DataFrame, seen: Observations, rules_of: RulesOf
+) -> pl.DataFrame:
+    """The WINDOWS of any models' forecasts, and of their pairs that were given whole."""
+    parts, names = (
+        [WINDOWS.to_frame()],
+        sorted({*given["model"].unique(), *versions["model"].unique()}),
+    )
+    for rules, models in keys_by_value({name: rules_of(name) for name in names}).items():
+        theirs = pl.col("model").is_in(models)
+        windows = given_windows(given.filter(theirs), rules)
+        if len(forecasts := versions.filter(theirs)):
+            windows = given_first(windows, forecast_windows(forecasts, seen, rules))
+        parts.append(windows)
+    return pl.concat(parts)
 
 
 def forecast_windows(versions: pl.DataFrame, seen: Observations, rules: Rules) -> pl.DataFrame:

@@ -92,6 +92,7 @@ class Rules:
 
     windows: tuple[int, ...]
     grace: timedelta
+    usual_grace: timedelta  # which sets the consensus's deadline
     policy: Policy
     mended: tuple[date, ...]  # the days from which the evidence starts afresh, oldest first
     cumulative: bool
@@ -128,6 +129,7 @@ class Scoring(Record):
         return Rules(
             windows=tuple(sorted({*STANDARD_WINDOWS, *self.windows})),
             grace=timedelta(hours=grace),
+            usual_grace=timedelta(hours=self.grace_hours),
             policy=Policy(own.tolerance or self.tolerance, own.sensitivity or self.sensitivity),
             mended=(own.since,) if own.since else (),
             full_disk=own.full_disk,

@@ -213,12 +213,12 @@ def review_records(
     windows = records.windows(rules_of)
     ids = {key: each for each, key in enumerate(series_of(windows))}
     pairs, unscored = SeriesRows.of(windows, ids)
-    forecasts = issued_forecasts(pairs, unscored)
+    forecasts, history = issued_forecasts(pairs, unscored), records.history(rules_of)
     shifts = shifted_days(
         (grid, grid.shifts())
-        for members in contests(ids).values()
+        for members in contests(ids, history).values()
         if any(map(wanted, members.values()))
-        for grid in grids(forecasts, members, rules_of, ALL_TIME.first)
+        for grid in grids(forecasts, members, rules_of, ALL_TIME.first, history)
     )
     sizes = dict(pairs["series_id"].value_counts().rows())
     for chunk in in_chunks({key: sizes.get(ids[key], 0) for key in ids if wanted(key)}):

@@ -11,7 +11,8 @@ from sqlalchemy import Connection
 
 from monitor.engine.contests import read_forecasts_of
 from monitor.engine.derivation import stored_rules
-from monitor.pairing.contests import NONE, Contest, contests, grids
+from monitor.engine.windows import read_sun
+from monitor.pairing.contests import LOOK_BACK, NONE, Contest, contests, grids
 from monitor.records.batches import PAIRS
 from monitor.records.chunks import in_chunks
 from monitor.records.days import ALL_TIME, Days
@@ -152,11 +153,15 @@ def read_peer_levels(connection: Connection, key: SeriesKey, first: date) -> pl.
     `usual` is what its usual place among them implies, and `peer_level` is their median.
     """
     ids = stored.series_ids(connection)
-    members, frames = contests(ids).get(Contest.of(key), {}), [PEER_LEVELS.to_frame()]
+    rules_of = stored_rules(connection)
+    history = read_sun(connection, rules_of(""), first).history
+    members, frames = contests(ids, history).get(Contest.of(key), {}), [PEER_LEVELS.to_frame()]
     if ids.get(key) not in members:
         return frames[0]
-    forecasts, _ = read_forecasts_of(connection, dict.fromkeys(members, first))
-    for grid in grids(forecasts, members, stored_rules(connection), first):
+    forecasts = read_forecasts_of(
+        connection, dict.fromkeys(members, Days(first - timedelta(LOOK_BACK)))
+    )
+    for grid in grids(forecasts, members, rules_of, first, history):
         if key in grid.keys:
             row, found = grid.keys.index(key), grid.shifts()
             ticks, level = grid.ticks[row, grid.begin :], found.peer_level[row]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import polars as pl
 from sqlalchemy import (
     BigInteger,
+    ColumnElement,
     Connection,
     Table,
     case,
@@ -37,12 +38,12 @@ from monitor.store.frames import (
     within,
 )
 from monitor.store.timeline import timeline_table
-from monitor.verification.alerts.verdict import Verdict
+from monitor.verification.alerts.verdict import ALERTS, Verdict
 
 Spans = Mapping[int, Days]  # the days wanted, by the series' id
 
 _DERIVED = (
-    *(tables.pairs, tables.unscored, tables.shifts, tables.weights, tables.entries),
+    *(tables.pairs, tables.unscored, tables.shifts, tables.entries),
     *(tables.histograms, timeline_table),
 )
 # Where each column lies in a packed pair: its unit, and the number of values that it has room for.
@@ -94,13 +95,18 @@ def drop_series(connection: Connection, ids: Collection[int]) -> None:
 
 
 def read_days(
-    connection: Connection, table: Table, spans: Spans, columns: Sequence[str] = ()
+    connection: Connection,
+    table: Table,
+    spans: Spans,
+    columns: Sequence[str] = (),
+    where: ColumnElement[bool] | None = None,
 ) -> pl.DataFrame:
     """The rows of a table that has some for each series and day, in the order of its key."""
     names = columns or table.c.keys()
     if not spans:
         return no_rows(table.c[*names])
     query = select(*table.c[*names]).where(within(table.c.series_id, table.c.date, spans))
+    query = query if where is None else query.where(where)
     order = [column.name for column in table.primary_key if column.name in names]
     return read_frame(connection, query).sort(order)
 
@@ -156,15 +162,27 @@ def read_verdicts(connection: Connection, before: Mapping[int, date]) -> dict[in
 
 def read_turns(connection: Connection, ids: Collection[int]) -> dict[int, list[Verdict]]:
     """The verdicts of the days on which an alert began or ended, oldest first."""
-    # The days are found first, from the index alone, or SQLite would read every milestone.
-    index = timeline_table.alias().c
-    days = select(index.series_id, index.date).where(index.series_id.in_(ids), index.turned)
-    query = select(timeline_table).where(tuple_(*timeline_table.primary_key).in_(days))
+    query = select(timeline_table).where(_turned(ids))
     turns = defaultdict(list)
     for row in read_frame(connection, query).sort("date").rows(named=True):
         series_id = row.pop("series_id")
         turns[series_id].append(Verdict(**row))
     return turns
+
+
+def read_alert_turns(connection: Connection, ids: Collection[int]) -> pl.DataFrame:
+    """The `series_id` and `date` of those verdicts, and whether an alert was then `on`."""
+    c = timeline_table.c
+    query = select(*c["series_id", "date", *ALERTS]).where(_turned(ids))
+    turns = read_frame(connection, query).sort("series_id", "date")
+    return turns.select("series_id", "date", on=pl.any_horizontal(ALERTS))
+
+
+def _turned(ids: Collection[int]) -> ColumnElement[bool]:
+    # The days are found first, from the index alone, or SQLite would read every milestone.
+    index = timeline_table.alias().c
+    days = select(index.series_id, index.date).where(index.series_id.in_(ids), index.turned)
+    return tuple_(*timeline_table.primary_key).in_(days)
 
 
 def summarise_unscored(

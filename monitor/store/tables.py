@@ -179,17 +179,6 @@ entries = Table(  # what a model gives a consensus, where that is not its foreca
     sqlite_with_rowid=False,
 )
 
-weights = Table(  # the members of a consensus series, on the days that have no outcome yet
-    "weights",
-    metadata,
-    series_id(),
-    Column("date", Date, primary_key=True),
-    Column("model", Text, primary_key=True),
-    required("probability", Double),
-    required("weight", Double),
-    sqlite_with_rowid=False,
-)
-
 histograms = Table(
     "histograms",
     metadata,

@@ -10,83 +10,88 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.scores.counts import TICKS, Bools, Floats, Ints
 
-LOOK_BACK = 420  # calendar days, whatever the lag
-MIN_MEMBERS = 3
-
-_SHARES = 20  # the weight is dealt out in this many shares
-_CAUTION = 0.5  # the squared error that it costs to give one member all the weight
+_TUNED = TUNING.consensus
+LOOK_BACK = _TUNED.look_back
 
 _ERROR_UNIT = 1000
 _SHARE_UNIT = 1024
 _DAYS_AT_ONCE = 64
 
 
-class Consensus(NamedTuple):
-    """A column for each day. Probabilities are in ticks, and -1 on a day with too few members."""
+class Record(NamedTuple):
+    """What the members said and what came: a column for each calendar day, with -1 for none."""
 
-    ticks: Ints
-    weights: Floats  # a row for each member; a day's weights add up to 1, or are all 0
-    lowest: Ints
-    highest: Ints
+    ticks: Ints  # a row for each member; the first is flare history
+    outcomes: Ints
+    mended: Bools  # like `ticks`: the days on which a member's record starts afresh
+    lag: int  # an outcome is known so many days later
 
 
-def combine(ticks: Ints, outcomes: Ints, shifted: Bools, lag: int, begin: int = 0) -> Consensus:
-    """The consensus from column `begin` on.
+class Weights(NamedTuple):
+    """A row for each member, and a column for each blend."""
 
-    `ticks` and `outcomes` have a row for each member and a column for each calendar day, with -1
-    where there is none. An outcome is known `lag` days later. `shifted` starts at column `begin`;
-    a shifted member gets no weight, unless every member is shifted.
+    shares: Ints  # all 0 where there is no consensus
+    proven: Bools  # it has enough scored days
 
-    >>> said = np.array([[100_000], [200_000], [600_000]])
-    >>> combine(said, np.full((3, 1), -1), np.zeros((3, 1), dtype=bool), 2).ticks.tolist()
-    [300000]
+
+def weigh(record: Record, days: Ints, present: Bools, barred: Bools) -> Weights:
+    """Each blend is of the members that are `present`, by what was known on its one of `days`.
+
+    Flare history takes all the weight that nobody else may have. Without it, there must be
+    several members.
     """
-    said = ticks[:, begin:]
-    enough = (said >= 0).sum(axis=0) >= MIN_MEMBERS
-    present = (said >= 0) & enough
-    eligible = present & ~(shifted & (present & ~shifted).any(axis=0))
-    weights = np.zeros(said.shape, dtype=np.int64)
-    for start in range(0, said.shape[1], _DAYS_AT_ONCE):
-        days = start + np.flatnonzero(enough[start : start + _DAYS_AT_ONCE])
-        if not len(days):
-            continue
-        past = np.arange(max(begin + days[0] - LOOK_BACK, 0), begin + days[-1])
-        age = begin + days - past[:, None]
-        counted = ((age >= lag) & (age <= LOOK_BACK)).astype(np.float64)
-        errors = _errors(ticks[:, past], outcomes[:, past])
-        weights[:, days] = _deal(errors, counted, eligible[:, days])
-    total = np.maximum(weights.sum(axis=0), 1)
-    return Consensus(
-        np.where(enough, ((weights * said).sum(axis=0) + total // 2) // total, -1),
-        weights / total,
-        np.where(enough, said.min(axis=0, where=present, initial=TICKS), -1),
-        said.max(axis=0, where=present, initial=-1),
-    )
+    shares, proven = np.zeros(present.shape, dtype=np.int64), np.zeros_like(present)
+    mendings = np.flatnonzero(record.mended.any(axis=0))
+    # Blends that are weighed together have the same mendings behind them.
+    batches = days // _DAYS_AT_ONCE + np.searchsorted(mendings, days, side="right")
+    for batch in np.unique(batches):
+        blends = np.flatnonzero(batches == batch)
+        past = np.arange(max(days[blends].min() - LOOK_BACK, 0), days[blends].max() + 1)
+        age = days[blends] - past[:, None]
+        counted = ((age >= record.lag) & (age <= LOOK_BACK)).astype(np.float64)
+        mended_since = np.cumsum(record.mended[:, past[::-1]], axis=1)[:, ::-1]
+        scored = (record.ticks[:, past] >= 0) & (record.outcomes[past] >= 0)
+        scored &= mended_since == record.mended[:, past]
+        proven[:, blends] = scored @ counted >= _TUNED.earned_after
+        errors = _errors(record.ticks[:, past], record.outcomes[past], scored)
+        shares[:, blends] = _deal(errors, counted, (present & ~barred & proven)[:, blends])
+    shares[0] += present[0] & ~shares.any(axis=0)
+    return Weights(shares * (present[0] | (present.sum(axis=0) >= _TUNED.least_models)), proven)
 
 
-def _errors(ticks: Ints, outcomes: Ints) -> Floats:
-    """A member with no scored forecast on a day is given the others' mean error."""
-    scored = (ticks >= 0) & (outcomes >= 0)
+def blend(ticks: Ints, shares: Ints) -> Ints:
+    """The weighted mean of each column, or -1 where nobody has weight.
+
+    >>> blend(np.array([[100_000, 5], [500_000, 5]]), np.array([[3, 0], [1, 0]])).tolist()
+    [200000, -1]
+    """
+    total = shares.sum(axis=0)
+    return np.where(total, ((shares * ticks).sum(axis=0) + total // 2) // np.maximum(total, 1), -1)
+
+
+def _errors(ticks: Ints, outcomes: Ints, scored: Bools) -> Floats:
+    """A member with no scored forecast is given flare history's error, or else the others' mean."""
     errors = np.rint((ticks / TICKS - outcomes) * _ERROR_UNIT) * scored
     mean = np.rint(errors.sum(axis=0) / np.maximum(scored.sum(axis=0), 1))
-    return np.where(scored, errors, mean)
+    return np.where(scored, errors, np.where(scored[0], errors[0], mean))
 
 
 def _deal(errors: Floats, counted: Floats, eligible: Bools) -> Floats:
     """Give each share in turn to the member with which the blend's past errors are least.
 
-    `errors` is members by past days, `counted` is 1 where a past day counts for a day, and
-    `eligible` is members by days. `cost` is half of what one more share would add to the squared
+    `errors` is members by past days, `counted` is 1 where a past day counts for a blend, and
+    `eligible` is members by blends. `cost` is half of what one more share would add to the squared
     errors. Members that tie split the share.
     """
-    caution = round(_CAUTION * _ERROR_UNIT**2)
+    caution = round(_TUNED.caution * _ERROR_UNIT**2)
     alone = ((errors * errors) @ counted + caution) * _SHARE_UNIT / 2
     alone[~eligible] = np.inf
     weights = np.zeros(eligible.shape)
-    for _ in range(_SHARES):
+    for _ in range(_TUNED.shares):
         cost = errors @ (counted * (errors.T @ weights)) + caution * weights + alone
         best = cost == cost.min(axis=0)
         weights += best * np.ceil(_SHARE_UNIT / best.sum(axis=0))
-    return weights
+    return weights * eligible

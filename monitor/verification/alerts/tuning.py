@@ -190,7 +190,6 @@ class FlareHistory(NamedTuple):
     # The time before a cut-off is summed in stretches, between these ages in days.
     ages: tuple[float, ...] = (0, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128, 256)
     memories: tuple[float, ...] = (0.3, 1.25, 65)  # days in which a flare's weight falls by e
-    half_lives: tuple[float, ...] = (0.5, 3, 27)  # days, of the rates that the early warning uses
     least_days: int = 25  # that must have been observed, of the last `lately`
     lately: int = 64
     size_power: float = 0.75  # a flare's size is this power of its flux, up to X1
