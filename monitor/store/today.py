@@ -51,12 +51,6 @@ def read_windows(connection: Connection, spans: Spans) -> Rows:
     return connection.execute(query).all()
 
 
-def read_weights(connection: Connection, spans: Spans) -> Rows:
-    column = tables.weights.c
-    query = select(tables.weights).where(within(column.series_id, column.date, spans))
-    return connection.execute(query).all()
-
-
 def with_issue_times(connection: Connection, ids: Collection[int]) -> set[int]:
     """The series whose newest pair was made from a forecast, and not given whole."""
     series_id, pairs = tables.series.c.id, tables.pairs.c

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import polars as pl
 from sqlalchemy import Connection
 
+from monitor.engine.blends import blends_at
 from monitor.engine.derivation import stored_rules
 from monitor.engine.records import Records
-from monitor.pairing.contests import Contest
 from monitor.pairing.pairs import LATE, MISDATED, PENDING, VALID_FROM
 from monitor.records.days import Days, as_utc
 from monitor.records.errors import InputError
@@ -25,7 +25,7 @@ from monitor.status.flares import FlareList, rotation_to
 from monitor.status.reading import EMPTY, Snapshot, read_histories
 from monitor.store.forecasts import read_given_pairs
 from monitor.store.series import series_ids
-from monitor.store.today import read_forecasts_known, read_weights, read_windows, with_issue_times
+from monitor.store.today import read_forecasts_known, with_issue_times
 from monitor.verification.advice.correction import Correction
 
 DAY = timedelta(days=1)
@@ -128,29 +128,12 @@ def read_issued(
     for key, forecast in _read_forecasts(connection, snapshot, moment):
         forecasts[key].append(forecast)
 
-    keys = {each: key for key, each in ids.items()}
-    name, members = consensus_name(snapshot.models), defaultdict(list)
-    blended = {each: Days(day - DAY) for each, key in keys.items() if key.model == name}
-    for each, opening, model, probability, weight in read_weights(connection, blended):
-        for key in (k for k in forecasts if (k.model, k.scope) == (model, "disk")):
-            same = (f for f in forecasts[key] if f.valid_from.date() == opening)
-            found = next((f for f in same if abs(f.probability - probability) < 1e-6), None)
-            if found and Contest.of(key) == Contest.of(keys[each]):
-                entry = key.event, key.lead, None, found.valid_from, found.issued_at
-                members[each, opening].append(Member(model, probability, weight, *entry))
-    for own in members.values():
-        own.sort(key=lambda member: (-member.weight, member.model))
-    days = {}
-    for each, opening, opens, region, *issue in read_windows(connection, blended):
-        start = datetime.combine(opening, time(*divmod(opens, 60)))
-        end = start + timedelta(hours=Event.parse(keys[each].event).hours)
-        if (issue[1] or start) <= moment:
-            forecasts[keys[each]].append(
-                IssuedForecast._make((region, start, end, *issue, members.get((each, opening), ())))
-            )
-            days[keys[each].event, keys[each].lead, opening] = Blend(
-                issue[0], members[each, opening]
-            )
+    name, days = consensus_name(snapshot.models) or "", blends_at(connection, moment).days
+    for (event, lead, opening), blend in days.items():
+        start = datetime.combine(opening, time())
+        forecasts[SeriesKey(name, event, lead, "disk")].append(
+            IssuedForecast(0, start, start + DAY, blend.probability, None, False, blend.members)
+        )
 
     issuing = {v.key for v in snapshot.series if v.unscored[PENDING] or v.unscored[LATE]}
     others = {ids[v.key]: v.key for v in snapshot.series if v.key in ids and v.key not in issuing}
