@@ -1,6 +1,6 @@
 """The monitor's own forecasts of one class at one lead: flare history's, and the consensus."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
@@ -143,12 +143,17 @@ class Panel:
         return self._weighed(record, days - first, series, ticks, bars)
 
     def _weighed(
-        self, record: Record, columns: Ints, series: Ints, ticks: Ints, faults: list[Bools | bool]
+        self,
+        record: Record,
+        columns: Ints,
+        series: Ints,
+        ticks: Ints,
+        faults: Sequence[Bools | bool],
     ) -> Blends:
         """`faults` are the last three of BARS."""
         retired = [i for i, key in self.keys.items() if self.rules_of(key.model).is_retired(key)]
         barred = np.array(np.broadcast_arrays(np.isin(series, retired), *faults))
-        shares, proven = weigh(record, columns, ticks != NONE, barred.any(axis=0))
+        shares, proven = weigh(record, columns, ticks != NONE, np.asarray(barred.any(axis=0)))
         barred[1] |= ~proven
         bars = np.where(barred.any(axis=0) & (shares == 0), barred.argmax(axis=0), NONE)
         return Blends(series, ticks, shares, bars)

@@ -63,9 +63,9 @@ def offers_of(
 def _of_series(rows: pl.DataFrame, ids: Mapping[SeriesKey, int]) -> pl.DataFrame:
     """The rows that can take part, with `series_id`, `class`, `hours` and `tick`."""
     series = [
-        (key.model, key.event, key.lead, each, class_of(key.event), hours)
+        (key.model, key.event, key.lead, each, class_of(key.event), _hours(key.event))
         for key, each in ids.items()
-        if competes(key) and class_of(key.event) and 12 <= (hours := _hours(key.event)) <= 24
+        if competes(key) and class_of(key.event) and 12 <= _hours(key.event) <= 24
     ]
     schema = {"model": str, "event": str, "lead": int, "series_id": int, "class": str, "hours": int}
     labels = pl.DataFrame(series, schema, orient="row")

@@ -11,6 +11,7 @@ from typing import Any
 import structlog
 
 from monitor.engine.admission import admit
+from monitor.engine.blends import due_to_be_kept, keep_shown
 from monitor.engine.derivation import prepare, stored_scoring
 from monitor.engine.ingest import ingest
 from monitor.engine.summary import Summary
@@ -22,6 +23,7 @@ from monitor.service.backfill import Backfill, archive_name
 from monitor.service.catching_up import CatchingUp
 from monitor.service.notifying import Notifier
 from monitor.service.polling import TRY_THE_DEMO, Poll, Poller, Watcher
+from monitor.service.reporting import Renderer, Reporter
 from monitor.service.schedule import Schedule
 from monitor.service.state import ServiceState
 from monitor.settings import Settings, misspelt_models
@@ -36,6 +38,7 @@ from monitor.today.issued import corrections_due, read_corrections, read_issued
 
 REFRESH_SECONDS = 2
 NOTIFY_SECONDS = 3
+REPORT_SECONDS = 10
 STOP_SECONDS = 1.5
 FROZEN_SECONDS = 20  # a database that leaves a question unanswered for this long is away
 REPROVE_SECONDS = 15
@@ -52,6 +55,7 @@ class Service:
         offline: bool,
         clock: Callable[[], datetime] = utc_now,
         keep_scoring: bool = False,
+        render_report: Renderer | None = None,
     ) -> None:
         """With `keep_scoring`, it scores by the settings stored in the database, not its own."""
         self.database = database
@@ -60,6 +64,9 @@ class Service:
         self.clock = clock
         self.state = ServiceState()
         self.notifier = Notifier(database, settings, clock)
+        self._reporter = render_report and Reporter(
+            database, settings, clock, self.notifier.delivery.receivers, render_report
+        )
         own, silence = settings.feeds, longest_silence(settings)
         feeds = [feed for feed in remote_feeds(own, silence) if not offline]
         holds: Holds = {}
@@ -90,6 +97,9 @@ class Service:
         self._schedule.add(self.ping, REFRESH_SECONDS)
         self._schedule.add(self.watch_itself, NOTIFY_SECONDS)
         self._schedule.add(self.retry_writing, REPROVE_SECONDS)
+        self._schedule.add(self.keep_consensus, REFRESH_SECONDS)
+        if self._reporter:
+            self._schedule.add(self.send_reports, REPORT_SECONDS)
         if self._watcher:
             self._schedule.add(self.watch_folder, REFRESH_SECONDS)
 
@@ -198,6 +208,23 @@ class Service:
             if corrections_due(issued, known) and not self.state.database_error:
                 with self._surviving("correcting"), self.database.read() as connection:
                     self._swap(corrections=read_corrections(connection, issued, known))
+
+    def keep_consensus(self) -> None:
+        """Record what is shown once a deadline has passed, unless it is known to be out of date."""
+        state = self.state
+        if not (state.leader and state.cycle_ended_at) or state.database_error or state.alerts_held:
+            return
+        with self._surviving("keeping the consensus"):
+            with self.database.read() as connection:
+                due = due_to_be_kept(connection, self.clock())
+            if due and not state.write_error:
+                with self.database.write() as connection:
+                    keep_shown(connection, self.clock())
+
+    def send_reports(self) -> None:
+        if self._reporter:
+            with self._surviving("writing the month's report"):
+                self._reporter.run(self.state, self.notifier.page_url)
 
     def notify(self) -> None:
         """Send what has changed. Whatever fails is tried again the next time."""

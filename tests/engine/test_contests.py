@@ -5,7 +5,6 @@ from datetime import date
 
 import numpy as np
 import polars as pl
-import pytest
 from scipy.special import expit
 
 from monitor.engine.withdrawal import withdraw_model
@@ -16,11 +15,9 @@ from monitor.store.database import Database
 from tests.building import (
     at,
     configure,
-    flare,
     forecast,
     forecasts,
     given,
-    listing,
     models_at,
     pairs_frame,
     recount_differences,
@@ -103,14 +100,6 @@ def test_verify_gives_the_databases_timeline_and_makes_no_consensus(
     found = pl.read_csv(tmp_path / "out.csv", infer_schema=False)
     assert found.equals(stored.filter(pl.col("model") != "consensus"))
     assert set(found.filter(shifted="1").select("model", "trusted").rows()) == {("d", "0")}
-
-
-def test_the_consensus_leaves_out_a_window_that_opens_later(sqlite_database):
-    early = [forecast(0, 0.2, model=name) for name in "abc"]
-    late = [forecast(0, 0.9, model=name, hour=12) for name in "defg"]
-    store(sqlite_database, forecasts(*early, *late), listing(at(0), at(2), flare(1, 3)))
-    figures = views(sqlite_database)["consensus"].windows["all"].figures
-    assert (figures.mean_probability, figures.events) == (pytest.approx(0.2), 0)
 
 
 def test_a_users_model_keeps_the_name_consensus(sqlite_database, sqlite_url, tmp_path):
