@@ -11,6 +11,7 @@ from monitor.records.days import utc_now
 from monitor.service.runtime import Service
 from monitor.settings import Settings, load_settings
 from monitor.settings.scoring import Scoring
+from monitor.web.report import render_report
 from monitor.web.server import serve
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 11859
@@ -36,12 +37,19 @@ def run(
     keep_scoring = not config and not _states_scoring(settings)
     database = database_of(db, settings)  # which the service migrates as it starts
     try:
-        serve(Service(database, settings, offline=offline, keep_scoring=keep_scoring), host, port)
+        service = Service(
+            database,
+            settings,
+            offline=offline,
+            keep_scoring=keep_scoring,
+            render_report=render_report,
+        )
+        serve(service, host, port)
     finally:
         database.engine.dispose()
 
 
-def _states_scoring(settings: "Settings") -> bool:
+def _states_scoring(settings: Settings) -> bool:
     """Whether any scoring setting was given, even at its default."""
 
     given = settings.model_fields_set & Scoring.model_fields.keys()
