@@ -1,5 +1,6 @@
 """The command line. A command's module is loaded only when it runs, so that each starts quickly."""
 
+import atexit
 import gc
 import os
 import sys
@@ -93,6 +94,7 @@ def _start(
 def main() -> None:
     # Rows pass through as many short-lived tuples, and searching those for cycles is wasted time.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # nor need the libraries be searched as the process ends
     # The matrices are small, so numpy's helper threads would only spin while they wait for work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:

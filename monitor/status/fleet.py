@@ -6,16 +6,18 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from operator import attrgetter
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 from monitor.pairing.pairs import PENDING
 from monitor.records.events import Event
 from monitor.records.series import is_derived
 from monitor.records.wording import plural
 from monitor.settings import ModelSettings, Settings
-from monitor.status.reading import Snapshot
 from monitor.status.series import SeriesView, Status, status_of
 from monitor.status.standing import ENDED_AFTER, Answer, Standing
+
+if TYPE_CHECKING:  # it loads the database's libraries, which `verify` does without
+    from monitor.status.reading import Snapshot
 
 Group = Literal["alert", "warning", "unproven", "trusted", "ended"]
 
@@ -136,7 +138,7 @@ class Fleet:
         return Counter(entry.standing for entry in self.entries)
 
 
-def fleet_at(snapshot: Snapshot, settings: Settings, moment: datetime) -> Fleet:
+def fleet_at(snapshot: "Snapshot", settings: Settings, moment: datetime) -> Fleet:
     """Every series' status. For a past moment, take the snapshot from `snapshot_at`."""
     regions = (v.last_scored for v in snapshot.series if v.key.scope == "region" and v.last_scored)
     regions_seen = max(regions, default=None)
@@ -156,7 +158,7 @@ def _by_model(views: Iterable[SeriesView]) -> dict[str, list[SeriesView]]:
 def _model(
     name: str,
     views: Sequence[SeriesView],
-    snapshot: Snapshot,
+    snapshot: "Snapshot",
     settings: Settings,
     now: datetime,
     regions_seen: date | None,

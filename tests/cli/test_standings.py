@@ -1,3 +1,4 @@
+import os
 from dataclasses import replace
 from datetime import datetime, time, timedelta
 
@@ -12,6 +13,7 @@ from monitor.status.history import review
 from monitor.status.reading import snapshot_of
 from monitor.status.series import status_of
 from tests.building import simulated_pairs
+from tests.processes import cli
 
 
 def view_of(pairs):
@@ -89,3 +91,11 @@ def test_a_late_model_is_told_once_and_a_long_name_is_folded(sound, capsys):
     text = glance(views, 20, capsys)
     assert " ".join(text.split()).count("(3 forecasts): late. No forecast has arrived since") == 1
     assert max(map(len, text.splitlines())) <= 100
+
+
+def test_verify_loads_none_of_the_slow_libraries_that_it_can_do_without(tmp_path):
+    simulated_pairs(0, 50).select("date", "probability", "outcome").write_csv(tmp_path / "m.csv")
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    loaded = cli("verify", tmp_path / "m.csv", env=environment).stderr.split()
+    assert "scipy.special" in loaded
+    assert not {"sqlalchemy", "scipy.optimize", "fastapi", "httpx"} & set(loaded)
