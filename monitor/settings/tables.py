@@ -27,8 +27,8 @@ class Reader(Enum):
     ANALYSIS = auto()  # `verify`, and the other commands that score files without storing them
     CORRECTION = auto()  # `recalibrate --apply`, whose rows are given back and never scored
     FEED = auto()  # the watched folder, or a polled URL
-    PYTHON = auto()  # `monitor.read`
-    PROGRAM = auto()  # a push, or a lone frame in Python, which have no options
+    PYTHON = auto()  # the Python API
+    PROGRAM = auto()  # a push, which has no options
 
 
 def _known_columns(columns: Mapping[str, str]) -> Mapping[str, str]:
@@ -114,6 +114,10 @@ class TableOptions(TableSettings):
     @property
     def is_feed(self) -> bool:
         return self.reader is Reader.FEED
+
+    @property
+    def stores(self) -> bool:
+        return self.reader in (Reader.IMPORT, Reader.FEED, Reader.PROGRAM)
 
     @property
     def is_command(self) -> bool:

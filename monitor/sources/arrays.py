@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from monitor.records.errors import InputError
+from monitor.settings.tables import Reader
 from monitor.sources.tables import NO_OPTIONS, TableOptions, about_file, read_grid
 from monitor.sources.tables.batch import TableBatch
 from monitor.sources.tables.cells import Table
@@ -19,6 +20,7 @@ from monitor.sources.tables.probabilities import read_values
 from monitor.sources.tables.reshaping import reshape
 
 DEFAULT_MODEL = "model"
+_IN_PYTHON = TableOptions(reader=Reader.PYTHON)
 _NOT_TEXT = (pl.Duration, pl.Object, pl.Binary)
 
 
@@ -32,7 +34,7 @@ Frame = pl.DataFrame | PandasFrame | Mapping[str, ArrayLike]
 
 def dated_pairs(given: Frame) -> pl.DataFrame:
     """A table with date, probability and outcome, as records.PAIRS."""
-    batch = read_grid(_grid(_as_polars(given)), DEFAULT_MODEL, NO_OPTIONS)
+    batch = read_grid(_grid(_as_polars(given)), DEFAULT_MODEL, _IN_PYTHON)
     if batch.listings or len(batch.forecasts):
         kind = "flares" if batch.listings else "forecasts"
         raise InputError(f"pairs need date, probability and outcome; got a table of {kind}")

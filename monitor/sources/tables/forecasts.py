@@ -9,6 +9,7 @@ import polars as pl
 from monitor.records.batches import FORECAST_KEY, FORECASTS, PAIR_KEY, PAIRS, TABLE_SOURCE
 from monitor.records.errors import InputError
 from monitor.records.events import MAX_WINDOW_HOURS, NO_REGION, Event
+from monitor.records.series import CONSENSUS_NAMES
 from monitor.settings.tables import Reader
 from monitor.sources.tables import labels, repeats
 from monitor.sources.tables.batch import TableBatch
@@ -20,6 +21,10 @@ from monitor.sources.tables.synonyms import squeezed
 from monitor.sources.tables.times import read_times
 
 _SEVERAL_REGIONS = r"^[\[(]?(\d{4,5})([ ,;/|]+\d{4,5})+[\])]?$"
+_UNMARKED_EXPORT = (
+    *("date", "model", "event", "lead", "region"),
+    *("probability", "outcome", "distribution", "spread"),
+)
 _DAY = pl.duration(days=1)
 
 
@@ -83,7 +88,8 @@ def _label(
         if given and table.options.reader not in (Reader.CORRECTION, Reader.ANALYSIS):
             table.notes.append(f"the table gives its own {name}, so {given} is not used")
         return pl.lit(column.read(parser, dtype)).alias(name)
-    if (value := given or defaults.get(name)) and not given and name != "lead":
+    assumed = not given or table.options.reader is Reader.ANALYSIS
+    if (value := given or defaults.get(name)) and assumed and name != "lead":
         table.notes.append(f"the table names no {name}, so it is taken as {value}")
     return pl.lit(value and parser(str(value)), dtype).alias(name)
 
@@ -159,6 +165,8 @@ def _finish(
         for name in ("probability", "outcome")
         if name in schema
     }
+    if "outcome" in schema and table.options.stores:
+        useless["the monitor's own forecast, which it derives afresh"] = _is_derived(table, rows)
     if "patch" in table.rows.columns:  # which is no forecast for the whole disk
         unnumbered = ~table.column("patch").empty & (rows["region"] == NO_REGION)
         useless["a patch with no NOAA number"] = unnumbered & ~table.faulty("region")
@@ -184,6 +192,16 @@ def _finish(
     whole = repeats.without_repeats(table, rows.drop("valid_to", strict=False), kept, key)
     table.refuse_faults(kept)
     return as_records(whole, schema), skipped
+
+
+def _is_derived(table: Table, rows: pl.DataFrame) -> pl.Series:
+    """Of what `export pairs` wrote. Its earlier form had no column to say so."""
+    if derived := table.optional("derived"):
+        return derived.for_rows(derived.cells.str.contains("^1")).fill_null(False)
+    if tuple(table.layout.titles) != _UNMARKED_EXPORT:
+        return pl.repeat(False, len(rows), eager=True)
+    models = rows["model"].cast(pl.String)
+    return models.eq_missing(CONSENSUS_NAMES[(models == CONSENSUS_NAMES[1]).any()])
 
 
 def as_records(rows: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:

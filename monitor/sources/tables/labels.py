@@ -32,7 +32,8 @@ def spelling(model: str) -> str:
     ['ours', 'ours', 'mynet2', 'mynet2', 'v1.1', 'v11']
     """
     marks = r"[\s_.,;:'\"#-]+"
-    return re.sub(rf"(?<!\d){marks}|{marks}(?!\d)", "", model.casefold()) or model
+    plain = unicodedata.normalize("NFKC", model).casefold()
+    return re.sub(rf"(?<!\d){marks}|{marks}(?!\d)", "", plain) or model
 
 
 def parse_event(text: str) -> str:

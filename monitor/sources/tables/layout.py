@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from monitor.records.wording import listed
 from monitor.sources.tables.synonyms import WideTitle
 
 Kind = Literal["pairs", "forecasts", "flares"]
@@ -65,6 +66,5 @@ class Layout:
                 parts.append(read("its outcome", each.outcome))
         used = self.used
         ignored = [repr(t[:80]) for at, t in enumerate(self.titles) if t and at not in used]
-        more = f" and {len(ignored) - 20:,} more" if len(ignored) > 20 else ""
-        rest = f"; ignored {', '.join(ignored[:20])}{more}" if ignored else ""
+        rest = f"; ignored {listed(ignored, 20)}" if ignored else ""
         return f"read as {self.kind}: {', '.join(parts)}{rest}"

@@ -124,7 +124,8 @@ def _wide_probabilities(chooser: Chooser) -> dict[int, WideTitle]:
 
 def _take_probabilities(chooser: Chooser) -> list[WideColumn]:
     """One column of probabilities, or else those whose titles name an event or a lead."""
-    header, event = chooser.header, chooser.options.event
+    header, options = chooser.header, chooser.options
+    event = None if options.reader is Reader.ANALYSIS else options.event  # which picks a series
     if chooser.take("probability"):
         (at,) = chooser.sources["probability"]
         if at not in header.wide:
@@ -134,7 +135,8 @@ def _take_probabilities(chooser: Chooser) -> list[WideColumn]:
         titled = {} if "probability" in header.stated else _wide_probabilities(chooser)
     letters = {says.event[0] for says in titled.values() if says.event}
     if event and len({says.event for says in titled.values()}) == 1 and letters:
-        if letters != {event[0]}:
+        (stated,) = {says.event for says in titled.values()}
+        if stated not in (event[0], event.partition("/")[0]) and (stated, event[0]) != ("X1+", "X"):
             raise InputError(f"the column {header.quoted(min(titled))} is not of the event {event}")
         titled = {at: replace(says, event=None) for at, says in titled.items()}  # M1+ for `p_M`
     return [WideColumn(says, at) for at, says in titled.items()]

@@ -62,9 +62,23 @@ def take(chooser: Chooser, layout: Layout) -> None:
                     + chooser.options.column_advice(name, "")
                 )
     _take_patches(chooser, layout)
+    if layout.kind == "pairs":
+        _take_exported(chooser)
     _refuse_lookalikes(chooser, layout)
     if layout.kind == "forecasts":
         _require_whole_forecasts(chooser, layout)
+
+
+def _take_exported(chooser: Chooser) -> None:
+    """The two columns of `export pairs` that say whose a forecast is, and when its window opens."""
+    header, sources = chooser.header, chooser.sources
+    free = {header.titles[at]: at for at in chooser.unused}
+    if "derived" in free and header.share(free["derived"], "[01]") == 1:
+        sources["derived"] = (free["derived"],)
+    if "opens" in free and header.share(free["opens"], r"\d\d?:\d\d(:00)?") == 1:
+        day = sources["date"]
+        if len(day) == 1 and ("derived" in sources or not header.share(*day, ".*:.*")):
+            sources["date"] = (*day, free["opens"])
 
 
 def _ask_about_forecasters(chooser: Chooser) -> None:
@@ -158,7 +172,8 @@ def _take_patches(chooser: Chooser, layout: Layout) -> None:
 def _refuse_lookalikes(chooser: Chooser, layout: Layout) -> None:
     header, options = chooser.header, chooser.options
     for name, meaning in _MEANINGS.items():
-        if layout.holds(name) or name in header.stated or getattr(options, name, None):
+        given = options.reader is not Reader.ANALYSIS and getattr(options, name, None)
+        if layout.holds(name) or name in header.stated or given:
             continue
         if name == "issued_at" and layout.kind == "pairs":
             continue

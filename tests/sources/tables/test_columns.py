@@ -91,6 +91,7 @@ def test_a_column_that_decides_the_series_is_read(read, columns, cells, series):
         ("class", ("M", "C"), "always has the same outcome.*--column event=;.*event=class"),
         ("noaa_ar_list", ("13664", "13663"), "looks like region"),
         ("HARPNUM", ("11149", "11142"), "patches of a magnetogram.*region=HARPNUM"),
+        ("model", ("net", "\uff4e\uff45\uff54"), "line 3: the model .* differs from 'net' only in"),
         ("model", ("ours", "OURS."), "line 3: the model 'OURS.' differs from 'ours' only in case"),
     ],
 )
@@ -229,8 +230,8 @@ def test_a_message_offers_only_the_options_that_its_reader_has(read, reader):
     flags = {"--column", "--date-order", "--unit"}
     assert {word for word in words if word.startswith("--")} == {
         Reader.IMPORT: flags | {"--event", "--lead"},
-        Reader.ANALYSIS: flags,
-        Reader.CORRECTION: flags,
+        Reader.ANALYSIS: flags | {"--event"},
+        Reader.CORRECTION: flags | {"--event"},
     }.get(reader, set())
     settings = {"`columns:", "`date_order:", "`unit:", "`model:", "`event:", "`lead:"}
     assert settings.intersection(words) == (settings if reader is Reader.FEED else set())

@@ -257,3 +257,42 @@ def test_nceis_report_is_read_from_the_year_in_which_the_scales_agree(read):
         read(NCEI, rows[0])
     with pytest.raises(InputError, match="--covers begins too early"):
         read(NCEI, *rows, covers=(date(2019, 1, 1), date(2020, 2, 1)))
+
+
+@pytest.mark.parametrize(
+    ("marked", "names", "kept"),
+    [
+        (True, ["a", "consensus", "flare-history"], ["a", "consensus"]),
+        (False, ["a", "consensus"], ["a"]),
+        (False, ["a", "consensus", "consensus (derived)"], ["a", "consensus"]),
+    ],
+)
+def test_the_monitors_own_models_in_an_export_are_judged_but_not_stored(read, marked, names, kept):
+    lines = ["date,model,event,lead,region,probability,outcome,distribution,spread"]
+    lines += [f"2024-05-01,{name},M1+,1,,0.2,0,," for name in names]
+    if marked:
+        lines = [f"{a},{b}" for a, b in zip(lines, ("derived", 0, 0, 1), strict=True)]
+    for reader in (Reader.IMPORT, Reader.FEED, Reader.PROGRAM):
+        table = read(*lines, reader=reader)
+        assert (table.pairs["model"].to_list(), sum(table.skipped.values())) == (kept, 1)
+    assert read(*lines, reader=Reader.ANALYSIS).pairs["model"].to_list() == names
+
+
+def test_an_event_that_is_given_names_a_table_but_never_renames_a_threshold(read):
+    def event(header, **options):
+        return read(header, "2024-05-01,0.2,0", **options).pairs["event"].item()
+
+    assert event("date,probability,outcome", reader=Reader.ANALYSIS, event="C1+") == "C1+"
+    assert event("date,M1+,obs_M1+", reader=Reader.ANALYSIS, event="M5+") == "M1+"
+    assert event("date,p_M,obs_M", event="M5+") == "M5+"
+    with pytest.raises(InputError, match="is not of the event M5"):
+        event("date,M1+,obs_M1+", event="M5+")
+
+
+def test_an_export_keeps_the_time_at_which_each_window_opens(read):
+    rows = ("2024-05-01,M1+,0.2,0,12:30,0", "2024-05-02T06:00:00Z,M1+/6h,0.2,0,06:00,0")
+    pairs = read("date,event,probability,outcome,opens,derived", *rows).pairs
+    assert pairs.select("date", "opens").rows() == [
+        (date(2024, 5, 1), 750),
+        (date(2024, 5, 2), 360),
+    ]
