@@ -8,13 +8,14 @@ import polars as pl
 import typer
 
 from monitor.cli import inputs
-from monitor.demo import demo_database
+from monitor.cli.database import stored_models
 from monitor.metrics.history import openmetrics
 from monitor.pairing.pairs import VALID_FROM
 from monitor.records.batches import PAIRS
 from monitor.records.days import utc_now
 from monitor.records.errors import InputError
 from monitor.records.events import NO_REGION
+from monitor.records.series import DERIVED_NAMES
 from monitor.records.spreadsheet import write_csv
 from monitor.settings import Settings
 from monitor.status.history import TIMELINE_COLUMNS
@@ -32,17 +33,19 @@ def export_pairs(
 ) -> None:
     """The scored pairs as CSV, which `verify` and `import` read back."""
 
-    days, histories = given.days, given.histories()
     region = pl.col("region").replace(NO_REGION, None)
     # Where a day can hold several windows, the time tells them apart.
     short = pl.col("event").str.contains(r"/(1?\d|2[0-3])h$")
-    opens = pl.when(short).then(VALID_FROM.dt.to_string("%Y-%m-%dT%H:%M:%SZ"))
-    day = pl.coalesce(opens, pl.col("date").cast(pl.String)).alias("date")
+    start = pl.when(short).then(VALID_FROM.dt.to_string("%Y-%m-%dT%H:%M:%SZ"))
+    day = pl.coalesce(start, pl.col("date").cast(pl.String)).alias("date")
+    opens = VALID_FROM.dt.to_string("%H:%M").alias("opens")
+    own = set(DERIVED_NAMES) - stored_models(given.db, given.config)
+    derived = pl.col("model").is_in(own).cast(pl.Int8).alias("derived")
     columns = (day, "model", "event", "lead", region, "probability", "outcome")
     _write_all(
-        (history.plain_pairs(days) for history in histories),
+        (history.plain_pairs(given.days) for history in given.histories()),
         PAIRS.to_frame(),
-        (*columns, "distribution", "spread"),
+        (*columns, "distribution", "spread", opens, derived),
     )
 
 
@@ -81,6 +84,8 @@ def export_openmetrics(
     if demo and given.db:
         raise InputError("give --demo or --db, not both")
     if demo:
+        from monitor.demo import demo_database  # which loads the service
+
         settings = Settings.model_construct()
         with demo_database(now) as database, database.read() as connection:
             histories = iter([*read_histories(connection, wanted)])
