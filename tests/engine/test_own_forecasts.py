@@ -158,7 +158,7 @@ def test_nothing_after_a_cut_off_moves_what_was_derived_before_it(fleet):
 
 
 def test_weight_is_earned_and_lost(fleet):
-    assert all(members(fleet)[name].weight for name in ("desk", "noon", "slow"))
+    assert not any(member.bar for member in members(fleet).values())
     before = said(fleet)[TODAY]
     store(fleet, forecasts(forecast(TODAY, 0.99, model="new")))
     assert (said(fleet)[TODAY], members(fleet)["new"].bar) == (before, "too few days")
@@ -170,7 +170,12 @@ def test_weight_is_earned_and_lost(fleet):
         add_note(
             connection,
             Note(
-                kind="mended", model="slow", day=at(TODAY - 5).date(), text="", written_at=at(TODAY)
+                kind="mended",
+                model="slow",
+                day=at(TODAY - 5).date(),
+                text="",
+                author="me",
+                written_at=at(TODAY),
             ),
         )
     bars = {name: member.bar for name, member in members(fleet).items()}
@@ -240,7 +245,8 @@ def test_what_a_running_service_showed_is_what_is_scored(fleet):
     assert said(fleet)[TODAY + 1] < tomorrow
     assert recount_differences(fleet) == []
     with fleet.write() as connection:
-        assert withdraw_model(connection, "consensus", ALL_TIME) == 3
+        assert withdraw_model(connection, "consensus", Days(at(TODAY + 1).date())) == 1
+        withdraw_model(connection, "consensus", ALL_TIME)
     assert said(fleet)[TODAY] < shown
 
 
