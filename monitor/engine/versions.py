@@ -25,7 +25,7 @@ from monitor.records.batches import (
 )
 from monitor.records.days import Days, spans_by
 from monitor.records.limits import MAX_LEAD_DAYS
-from monitor.records.series import consensus_name, window_hours
+from monitor.records.series import window_hours
 from monitor.settings.scoring import RulesOf
 from monitor.store import tables
 from monitor.store.forecasts import (
@@ -33,7 +33,6 @@ from monitor.store.forecasts import (
     note_models,
     read_forecasts,
     read_given_pairs,
-    read_models,
 )
 from monitor.store.frames import insert_frame, read_frame, within
 from monitor.store.series import series_ids
@@ -93,9 +92,6 @@ def store_pairs(
     offered = _last_of_each(offered, PAIR_KEY, _PAIR_VALUES, summary)
     spans, same = spans_by(offered, "model", "date"), (*PAIR_KEY, *_PAIR_VALUES)
     standing = read_given_pairs(connection, spans).filter(~OPENS_IN_THE_FUTURE).select(*PAIRS)
-    # An export holds the consensus too. Importing it again must not make a user's model of that.
-    if (derived := consensus_name(read_models(connection))) and derived in spans:
-        standing = pl.concat([standing, _scored_pairs(connection, {derived: spans[derived]})])
     known = pl.concat([standing, _as_exported(standing.filter(pl.col("opens") > 0))])
     added = offered.join(known, on=same, how="anti", nulls_equal=True, maintain_order="left")
     insert_frame(connection, tables.given_pairs, added, received_at=now)
