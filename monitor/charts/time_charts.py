@@ -19,6 +19,7 @@ from monitor.verification.scores.counts import Counts, Floats, to_ticks
 _DAYS_DRAWN = 500
 _RATE_DAYS = 90
 _NOISE_SAMPLES = 40  # at most: each is a simulation
+_MANY_PAIRS = 15_000  # with so many, chance is narrow and changes slowly
 
 
 def thresholds(
@@ -129,14 +130,6 @@ def evidence(timeline: pl.DataFrame, view: SeriesView) -> Plot:
     return plot
 
 
-def alert_spans(view: SeriesView) -> list[Span]:
-    """Where the episodes lie along the series' last year."""
-    if view.as_of is None:
-        return []
-    after = view.as_of.toordinal() + 1
-    return _spans(Axis("", after - YEAR, after, {}), view.episodes, view.as_of)
-
-
 def calendar(timeline: pl.DataFrame) -> Axis:
     return Axis.calendar(timeline["date"][0], timeline["date"][-1])
 
@@ -169,7 +162,8 @@ def _spans(axis: Axis, episodes: Sequence[Episode], last: date) -> list[Span]:
 
 def _chance(timeline: pl.DataFrame, pairs: pl.DataFrame, days: Floats, confidence: float) -> Floats:
     """The two ends of a reliable model's gap on `days`, from some of the timeline's rows."""
-    samples = min(2 + int(np.nanmax(days) - days[0]) // 45, _NOISE_SAMPLES, len(timeline))
+    most = _NOISE_SAMPLES if len(pairs) < _MANY_PAIRS else _NOISE_SAMPLES // 5
+    samples = min(2 + int(np.nanmax(days) - days[0]) // 45, most, len(timeline))
     sampled = _thinned(timeline, samples)
     ranges = np.empty((len(sampled), 2))
     for at, (day, inflation) in enumerate(sampled.select("date", "inflation").rows()):

@@ -28,13 +28,13 @@ def reliability(
     inflation: float = 1,
     confidence: float = 0.99,
     alert: Verdict | None = None,
-    beside: Counts | None = None,
+    axes_of: Counts | None = None,
 ) -> Plot:
     """Kubo's panel (a): what followed each probability, with consistency bars and counts.
 
-    Two charts that are each drawn `beside` the other's counts have the same axes.
+    Charts that are given the same `axes_of`, which holds all their counts, can be compared.
     """
-    x = probability_axis(ISSUED, joined(counts, beside) if beside else counts)
+    x = probability_axis(ISSUED, axes_of or counts)
     bins = {edges: part for edges, part in binned(counts, x).items() if part.total_pairs}
     said = [float(kernel.mean_probability(part)) for part in bins.values()]
     seen = [float(kernel.base_rate(part)) for part in bins.values()]
@@ -46,7 +46,7 @@ def reliability(
         "Below the diagonal a model over-forecasts, and above it under-forecasts. A point outside "
         "its bar, or many to one side, is more than chance. The numbers on top count forecasts.",
         x,
-        x.extended(FOLLOWED, 1 if beside else max(*seen, float(np.max(bars)))),
+        x.extended(FOLLOWED, 1 if axes_of else max(*seen, float(np.max(bars)))),
         {"dot": "observed", "dot outside": "beyond chance", "bar": chance_legend(confidence)},
     )
     if alert and alert.band_low is not None and alert.band_high is not None:

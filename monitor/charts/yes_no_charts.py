@@ -8,10 +8,6 @@ from monitor.verification.scores.counts import TICKS, Counts
 Share = tuple[int, int]  # so many of so many
 
 
-def is_yes_no(counts: Counts) -> bool:
-    return list(counts.ticks) == [0, TICKS]
-
-
 def what_followed(counts: Counts) -> Plot:
     hits, warnings = _warned(counts)
     flares, pairs = int(counts.total_events), int(counts.total_pairs)

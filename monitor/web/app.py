@@ -7,11 +7,11 @@ from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import PlainTextResponse
 
 from monitor import __version__
-from monitor.metrics import metrics_router
+from monitor.metrics.endpoint import metrics_router
 from monitor.service.runtime import Service
 from monitor.web.api import api_router
 from monitor.web.notes import notes_router
-from monitor.web.pages import not_found_handler, pages_router
+from monitor.web.pages import pages_router, refusal_handler
 from monitor.web.push import push_router
 from monitor.web.today import today_router
 from monitor.web.turns import AT_ONCE, take_turn
@@ -36,7 +36,8 @@ def create_app(service: Service) -> FastAPI:
     )
     app.add_middleware(GZipMiddleware, compresslevel=3)
     add_viewer(app)
-    app.add_exception_handler(404, not_found_handler(service))
+    for status in (404, 422, 503):
+        app.add_exception_handler(status, refusal_handler(service))
     app.state.turns = asyncio.Semaphore(AT_ONCE)
     for router in (pages_router, api_router, today_router, notes_router):
         app.include_router(router(service), dependencies=[Depends(take_turn, scope="function")])

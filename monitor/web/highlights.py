@@ -1,48 +1,42 @@
-"""What stands beside a series' sentence: its main figures."""
+"""What stands beside a series' verdict: the few figures that it rests on."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from monitor.records.wording import exact_percent, points
-from monitor.status.formats import percents
+import numpy as np
+import polars as pl
+
+from monitor.records.wording import exact_percent, number, points
+from monitor.status.history import DatedWindow, History
 from monitor.status.sentences import bias_figure
 from monitor.status.series import HEADLINE_WINDOW, SeriesView, Status
-from monitor.verification.alerts.drifting import THRESHOLD_CONFIDENCE
-from monitor.verification.alerts.trust import BIAS_CONFIDENCE
+from monitor.verification.alerts.days import Daily
+from monitor.verification.alerts.trust import BIAS_CONFIDENCE, Totals, estimate, running_totals
+from monitor.verification.scores.figures import defined
+from monitor.verification.scores.references import FLARE_HISTORY
+from monitor.web.grid import history_skill
 
 
 class Highlight(NamedTuple):
     name: str
     figure: str
     interval: str  # empty where there is none
-    meaning: str
+    meaning: str = ""
 
 
-def highlights(view: SeriesView) -> list[Highlight]:
-    found = (bias(view), _lasting_bias(view), best_threshold(view), _raw_gap(view))
+def highlights(status: Status, skills: Mapping[str, pl.DataFrame]) -> list[Highlight]:
+    """`skills` has each window's rows of SKILL, if the database can be read."""
+    found = _bias(status.view), _gap(status.view), _skill(status, skills.get(HEADLINE_WINDOW))
     return [each for each in found if each]
 
 
-def bias(view: SeriesView) -> Highlight | None:
-    if not (verdict := view.verdict):
-        return None
-    meaning = (
-        f"Its odds divided by the right ones, from {verdict.bias_start} to {verdict.date}. "
-        f"Above 1 is too high. The confidence is {exact_percent(BIAS_CONFIDENCE)}."
+def period_bias(history: History, period: DatedWindow) -> Highlight | None:
+    pairs = history.pairs.filter(pl.col("date").is_between(*period.days))
+    totals = Totals(*running_totals(Daily.of(pairs))[:, -1:])
+    factor, low, high = (
+        defined(e[0]) for e in estimate(totals, np.array([period.window.inflation]))
     )
-    return _bias("Bias", verdict.bias, verdict.bias_low, verdict.bias_high, meaning)
-
-
-def best_threshold(view: SeriesView) -> Highlight | None:
-    """The estimate that a drifting series' alert rests on."""
-    if not (view.drifting and (verdict := view.verdict)):
-        return None
-    shares = (verdict.best_threshold, verdict.best_threshold_low, verdict.best_threshold_high)
-    best, low, high, rate = percents(*(share or 0 for share in (*shares, verdict.span_base_rate)))
-    meaning = (
-        f"The base rate was {rate} over the alert's days, {verdict.span_start} to {verdict.date}. "
-        f"The confidence is {exact_percent(THRESHOLD_CONFIDENCE)}."
-    )
-    return Highlight("Best threshold, estimated", best, f"{low} to {high}", meaning)
+    return _odds(factor, low, high)
 
 
 def remarks(status: Status) -> list[str]:
@@ -59,27 +53,42 @@ def remarks(status: Status) -> list[str]:
     return []
 
 
-def _lasting_bias(view: SeriesView) -> Highlight | None:
-    if not (verdict := view.verdict) or verdict.lasting_start >= verdict.bias_start:
+def _bias(view: SeriesView) -> Highlight | None:
+    if not (verdict := view.verdict):
         return None
-    ends = verdict.lasting_bias_low, verdict.lasting_bias_high
-    meaning = f"The same, from {verdict.lasting_start}."
-    return _bias("Lasting bias", verdict.lasting_bias, *ends, meaning)
+    meaning = (
+        f"Its odds divided by the right ones, since {verdict.bias_start} "
+        f"({exact_percent(BIAS_CONFIDENCE)} interval). Above 1 is too high."
+    )
+    return _odds(verdict.bias, verdict.bias_low, verdict.bias_high, meaning)
 
 
-def _bias(
-    name: str, factor: float | None, low: float | None, high: float | None, meaning: str
+def _gap(view: SeriesView) -> Highlight | None:
+    if not (gap := view.gap):
+        return None
+    interval = f"{points(gap.low)} to {points(gap.high)}"
+    return Highlight("Gap, in points", points(gap.value), interval, view.gap_finding)
+
+
+def _skill(status: Status, skills: pl.DataFrame | None) -> Highlight | None:
+    if (skill := history_skill(status)) is None:
+        return None
+    rows = [] if skills is None else skills.filter(reference=FLARE_HISTORY).drop_nulls().to_dicts()
+    interval = " to ".join(
+        number(r[end], "+.2f") for r in rows for end in ("skill_low", "skill_high")
+    )
+    meaning = "Brier skill in its last 365 days. Above 0, it adds something to counting flares."
+    return Highlight("Skill over flare history", number(skill, "+.2f"), interval, meaning)
+
+
+def _odds(
+    factor: float | None, low: float | None, high: float | None, meaning: str = ""
 ) -> Highlight | None:
     if factor and low and high:
         interval = f"{bias_figure(low)} to {bias_figure(high)}"
-        return Highlight(name, bias_figure(factor), interval, meaning)
+        return Highlight("Bias", bias_figure(factor), interval, meaning)
     if bound := low or high:
-        return Highlight(name, f"at {'least' if low else 'most'} {bias_figure(bound)}", "", meaning)
+        return Highlight(
+            "Bias", f"at {'least' if low else 'most'} {bias_figure(bound)}", "", meaning
+        )
     return None
-
-
-def _raw_gap(view: SeriesView) -> Highlight | None:
-    if not (view.drifting and view.verdict):
-        return None
-    meaning = "From the base rate to the peak of PSS on the same days. It is the noisier figure."
-    return Highlight("Raw gap", f"{points(view.verdict.span_gap)} points", "", meaning)

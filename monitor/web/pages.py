@@ -1,8 +1,8 @@
 """The pages that the service shows to people."""
 
-import shlex
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
+from importlib.resources import files
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, HTTPException, Request
@@ -10,108 +10,114 @@ from fastapi.exception_handlers import http_exception_handler
 from fastapi.responses import HTMLResponse, Response
 from starlette.exceptions import HTTPException as AnyHTTPException
 
+from monitor.charts.plot import Plot
+from monitor.charts.svg import svg_file
 from monitor.records.series import SeriesKey
 from monitor.service.runtime import Service
-from monitor.service.state import ServiceState
 from monitor.status.advice import remedy_for
-from monitor.status.fleet import fleet_at
+from monitor.status.fleet import Fleet, fleet_at
 from monitor.status.history import ALERT
-from monitor.status.series import HEADLINE_WINDOW
-from monitor.store.database import Database
+from monitor.status.series import Status
+from monitor.web.commands import command
 from monitor.web.feed_health import FeedHealth
+from monitor.web.grid import CLASSES, Row, alert_of, league
+from monitor.web.live import live_page
 from monitor.web.lookup import only, selected
-from monitor.web.rendering import POLICY, render
+from monitor.web.pictures import FleetPictures
 from monitor.web.series_page import SeriesPage
+from monitor.web.today import state_at
 
-REFRESH_SECONDS = 60
-STARTING_REFRESH_SECONDS = 10  # while the first data are arriving
-_HEADERS = {
-    "Content-Security-Policy": POLICY,
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",  # or Back would show old verdicts
-}
-
-
-def live_page(
-    service: Service, state: ServiceState, template: str, status: int = 200, **values: object
-) -> Response:
-    """A template that extends live.html."""
-    starting = state.backfill or not state.snapshot.series
-    shared = {
-        "state": state,
-        "now": service.clock(),
-        "offline": service.offline,
-        "confidence": service.settings.confidence,
-        "refresh_seconds": STARTING_REFRESH_SECONDS if starting else REFRESH_SECONDS,
-    }
-    return HTMLResponse(render(template, **(shared | values)), status, _HEADERS)
+_FRONT_KEYS = ("at", "by", "find", "chart")
+_OWN_STYLE_ALONE = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
 
 
 def pages_router(service: Service) -> APIRouter:
     router = APIRouter(include_in_schema=False)
-    settings = service.settings
+    settings, pictures = service.settings, FleetPictures(service)
 
     @router.api_route("/", methods=["GET", "HEAD"])
-    def fleet_page(request: Request, find: str = "") -> Response:
-        state, now = service.state, service.clock()
-        fleet = fleet_at(state.snapshot, settings, now)
-        ignored = [key for key in request.query_params if key != "find"]
+    def fleet_page(
+        request: Request, find: str = "", at: str = "", by: str = "M", chart: str = ""
+    ) -> Response:
+        state, now = state_at(service, at)
+        if by not in CLASSES:
+            raise HTTPException(422, f"models are ranked by C, M or X; got {by}")
+        if chart:
+            return _image(
+                pictures.at(state, now), chart, f"The 27 days to {now:%Y-%m-%d %H:%M} UTC"
+            )
+
+        def link(**keys: str) -> str:
+            kept = {key: request.query_params.get(key) for key in _FRONT_KEYS} | keys
+            return "./?" + urlencode({key: text for key, text in kept.items() if text}, safe=":")
+
+        fleet, find = fleet_at(state.snapshot, settings, now), find.strip()
         page = partial(
-            live_page, service, state, fleet=fleet, window=HEADLINE_WINDOW, ignored=ignored
+            live_page,
+            service,
+            state,
+            now=now,
+            at=now if at else None,
+            address=link(),
+            link=link,
+            fleet=fleet,
+            by=by,
+            rows=league(fleet.matching(find).models, by),
+            ignored=[key for key in request.query_params if key not in _FRONT_KEYS],
         )
-        if find := find.strip():
-            address = f"./?{urlencode({'find': find})}"
-            return page("found.html", address=address, find=find, found=fleet.matching(find))
+        if find:
+            return page("found.html", find=find)
         return page(
             "fleet.html",
-            address="./",
             today=state.today(fleet.entries, now),
-            health=FeedHealth.of(state.feeds, now),
+            pictures=pictures.at(state, now),
+            health=FeedHealth.of(() if at else state.feeds, now),
+            command=command,
             database=service.database,
-            database_url=_shell_url(service.database),
         )
 
     @router.get("/regions")
-    def regions_page() -> Response:
-        state, now = service.state, service.clock()
+    def regions_page(at: str = "") -> Response:
+        state, now = state_at(service, at)
         fleet = fleet_at(state.snapshot, settings, now)
+        address = f"regions?{urlencode({'at': at})}" if at else "regions"
         today = state.today(fleet.entries, now)
         return live_page(
-            service, state, "regions.html", address="regions", fleet=fleet, today=today
+            service, state, "regions.html", now=now, address=address, fleet=fleet, today=today
         )
 
     @router.get("/series")
-    def series_page(request: Request, window: str = "") -> Response:
+    def series_page(
+        request: Request, window: str = "", more: str = "", chart: str = ""
+    ) -> Response:
         state = service.state
-        query = {key: request.query_params.get(key, "") for key in SeriesKey._fields}
-
-        def missing(problem: str) -> Response:
-            return live_page(service, state, "missing.html", 404, problem=problem)
-
-        try:
-            only(*query, "window")(request)
-            wanted = selected(**query)
-        except HTTPException as error:
-            return missing(f"No series matches: {error.detail}.")
         fleet = fleet_at(state.snapshot, settings, service.clock())
-        entry = next((each for each in fleet.entries if wanted(each.view.key)), None)
-        if entry is None:
-            asked = ", ".join(f"{name} {text}" for name, text in query.items() if text)
-            return missing(f"No series has {asked or 'arrived'}.")
-        view = entry.view
-        if window not in ("", ALERT, *view.windows):
-            return missing(f"A window is one of {', '.join([*view.windows, ALERT])}; got {window}.")
+        entry = _asked_for(request, fleet, window)
+        page = SeriesPage.of(service, entry.view, window, more=bool(more))
+        if chart:
+            return _image(page.plots, chart, page.subject(entry.view, chart))
+        model = next(each for each in fleet.models if each.name == entry.key.model)
+        keys = {**entry.key._asdict(), "window": page.window, **({"more": more} if more else {})}
         return live_page(
             service,
             state,
             "series.html",
             address=f"series?{urlencode(request.query_params)}",
             entry=entry,
-            simulated=any(each.name == view.key.model for each in fleet.simulated),
-            model=next(each for each in fleet.models if each.name == view.key.model),
-            remedy=remedy_for(view),
-            page=SeriesPage.of(service, view, window),
+            simulated=model.name in (each.name for each in fleet.simulated),
+            row=Row.of(model),
+            alert=alert_of(entry, model),
+            remedy=remedy_for(entry.view),
+            page=page,
+            chart_file=lambda plot: f"series?{urlencode({**keys, 'chart': plot.name})}",
+            takes_token=settings.api_token is not None,
+            command=partial(command, database=service.database),
         )
+
+    @router.get("/runbooks")
+    def runbooks() -> Response:
+        text = (files("monitor.web") / "templates/runbooks.html").read_text(encoding="utf-8")
+        return HTMLResponse(text, headers=_OWN_STYLE_ALONE)
 
     @router.get("/favicon.ico")
     async def no_icon() -> Response:
@@ -121,23 +127,41 @@ def pages_router(service: Service) -> APIRouter:
     return router
 
 
-def not_found_handler(service: Service) -> Callable[[Request, Exception], Awaitable[Response]]:
+def _image(plots: Sequence[Plot], name: str, subject: str) -> Response:
+    if not (plot := next((each for each in plots if each.name == name), None)):
+        raise HTTPException(404, f"that page has no chart {name} just now")
+    svg = svg_file(plot, subject=subject)
+    return Response(svg, media_type="image/svg+xml", headers=_OWN_STYLE_ALONE)
+
+
+def _asked_for(request: Request, fleet: Fleet, window: str) -> Status:
+    """The worst series that the address matches."""
+    query = {key: request.query_params.get(key, "") for key in SeriesKey._fields}
+    try:
+        only(*query, "window", "more", "chart")(request)
+        wanted = selected(**query)
+    except HTTPException as error:
+        raise HTTPException(404, f"no series matches: {error.detail}") from None
+    if not (entry := next((each for each in fleet.entries if wanted(each.key)), None)):
+        asked = ", ".join(f"{name} {text}" for name, text in query.items() if text)
+        raise HTTPException(404, f"no series has {asked or 'arrived'}")
+    if window not in ("", *(windows := [*entry.view.windows, ALERT])):
+        raise HTTPException(404, f"a window is one of {', '.join(windows)}; got {window}")
+    return entry
+
+
+def refusal_handler(service: Service) -> Callable[[Request, Exception], Awaitable[Response]]:
     """People get a page. Programs, which use the addresses under /api, get JSON."""
 
-    async def not_found(request: Request, error: Exception) -> Response:
+    async def refuse(request: Request, error: Exception) -> Response:
         assert isinstance(error, AnyHTTPException)
         path = request.scope["path"].removeprefix(request.scope["root_path"])
-        if path.startswith("/api/"):
+        if path.startswith(("/api/", "/metrics")):
             return await http_exception_handler(request, error)
         root = "../" * (path.count("/") - 1) or "./"
-        problem = f"There is no page at {path}."
-        return live_page(service, service.state, "missing.html", 404, problem=problem, root=root)
+        problem = f"there is no page at {path}" if error.detail == "Not Found" else error.detail
+        return live_page(
+            service, service.state, "missing.html", error.status_code, problem=problem, root=root
+        )
 
-    return not_found
-
-
-def _shell_url(database: Database) -> str:
-    """For a command that is run in any folder. Anyone may read the page, so it has no password."""
-    if database.file:
-        return shlex.quote(f"sqlite:///{database.file.resolve()}")
-    return shlex.quote(database.name.replace(":***@", "@"))
+    return refuse

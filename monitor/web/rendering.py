@@ -9,17 +9,17 @@ from jinja2 import PackageLoader
 from markupsafe import Markup
 
 from monitor.charts.svg import environment, svg_address
-from monitor.charts.time_charts import alert_spans
 from monitor.records import wording
 from monitor.records.series import SeriesKey
 from monitor.report.flare_table import in_percent, is_yes
 from monitor.status import sentences
 from monitor.status.figures import FIGURES
 from monitor.status.notes import current_notes
+from monitor.status.spells import spells_of
+from monitor.status.standing import Answer, Standing
 from monitor.today import words as today_words
-from monitor.web import highlights
-from monitor.web.detail import says_yes_or_no
-from monitor.web.model_explanation import explain_model
+from monitor.verification.scores.bootstrap import MIN_FLARE_DAYS
+from monitor.web import grid, highlights
 
 _templates = environment(PackageLoader("monitor.web"))
 _SHEETS = ("plot.css", "page.css", "today.css", "report.css")
@@ -43,6 +43,13 @@ def query(key: SeriesKey, **more: str) -> str:
     return urlencode({**key._asdict(), **more})
 
 
+def _shape(name: str) -> str:
+    """The id of the icon for an answer, its slug or a standing."""
+    if name in tuple(Standing):
+        return Standing(name).answer.slug
+    return Answer(name).slug if name in tuple(Answer) else name
+
+
 def anchor(named: object) -> str:
     """An element's id for a model or a series, whatever characters its name holds."""
     return "at-" + hashlib.sha256(repr(named).encode()).hexdigest()[:12]
@@ -54,12 +61,14 @@ _templates.filters |= {
     for each in (
         *(in_percent, is_yes),
         *(wording.percent, wording.points, wording.number, wording.plural, wording.ago),
-        *(wording.exact_percent, query, anchor, alert_spans, explain_model, says_yes_or_no),
-        *(highlights.highlights, highlights.bias, highlights.best_threshold),
+        *(wording.exact_percent, query, anchor),
+        *(highlights.highlights, grid.kind_of, grid.history_skill, spells_of, wording.listed),
         *(current_notes, highlights.remarks, svg_address),
     )
 }
+_templates.filters["says_yes_or_no"] = lambda view: view.says_yes_or_no
 _templates.globals |= {"sentences": sentences, "FIGURES": FIGURES}
+_templates.globals |= {"shape": _shape, "MIN_FLARE_DAYS": MIN_FLARE_DAYS}
 
 
 def render(template: str, **values: object) -> str:

@@ -53,3 +53,9 @@ def text_of(page):
 
 def links_of(page):
     return [html.unescape(link) for link in re.findall(r'<a [^>]*href="([^"]*)"', page)]
+
+
+def answers_of(page):
+    """What the grid says of each series, as in {"m M1+ (day 1)": "check (stuck)"}."""
+    titles = re.findall(r'<a [^>]*data-standing="[^"]*" title="([^"]*)"', page)
+    return dict(html.unescape(title).rsplit(": ", 1) for title in titles)

@@ -85,8 +85,8 @@ def test_one_click_leads_from_the_demo_to_a_drifting_series(page):
         assert "Simulated data" in page.inner_text("main")
         assert "reach nobody" not in page.inner_text("main")
         assert fits(page)
-        page.locator(".tile.alert a").first.click()
-        assert page.inner_text(".heading .badge").strip() == "drifting"
+        page.locator(".league a.main[data-standing=drifting]").first.click()
+        assert page.inner_text(".heading .badge").strip() == "do not use as issued (drifting)"
         assert page.inner_text(".windows [aria-current]") == "the alert's days"
         assert fits(page)
         for title in ("Reliability", "Skill at each threshold", "What the alert saw"):
@@ -97,21 +97,16 @@ def test_one_click_leads_from_the_demo_to_a_drifting_series(page):
     assert all(url.startswith(demo.url) for url in page.asked)
 
 
-def test_drifting_is_filled_and_unreliable_is_not_in_either_theme(page, fleet):
-    page.goto(f"{fleet}/series?model=MCSTAT")
-    backgrounds = set()
+def test_each_answer_has_its_own_colour_and_shape_in_either_theme(page, fleet):
+    page.goto(fleet)
+    looks = set()
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
-        drifting, unreliable = (
-            page.locator(f".episodes .badge.{alert}").evaluate(
-                "badge => getComputedStyle(badge).backgroundColor"
-            )
-            for alert in ("drifting", "unreliable")
-        )
-        assert re.fullmatch(r"rgb\(\d+, \d+, \d+\)", drifting)
-        assert unreliable.endswith("/ 0.11)")
-        backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
-    assert len(backgrounds) == 2
+        for answer in ("trusted", "do-not-use", "not-proven"):
+            icon = page.locator(f".league .{answer} .icon").first
+            assert icon.locator("use").get_attribute("href") == f"#{answer}"
+            looks.add(icon.evaluate("icon => getComputedStyle(icon).color"))
+    assert len(looks) == 6
 
 
 def test_names_figures_and_dates_stay_whole_at_any_width(page, fleet):
@@ -119,24 +114,21 @@ def test_names_figures_and_dates_stay_whole_at_any_width(page, fleet):
     for width in (360, 641, 700, 850, 1101, 1280):
         page.set_viewport_size({"width": width, "height": 800})
         assert fits(page)
-        hidden = page.locator("#series .scroll").evaluate(
-            "box => box.scrollWidth - box.clientWidth"
-        )
-        assert hidden == 0, width
+        spilt = "cells => cells.filter(cell => cell.scrollWidth > cell.clientWidth).length"
+        assert page.locator(".league td").evaluate_all(spilt) == 0, width
         for whole in ("MCSTAT", r"\d{4}-\d\d-\d\d"):
             assert max(page.locator("main").evaluate_all(LINES, whole)) == 1, (width, whole)
-        assert page.locator(".every").get_by_text("scored to 2021-02-03").first.is_visible()
     assert page.locator("i").count() == 0
 
 
 def test_a_fault_on_the_seventh_day_is_in_view(page, fleet):
     page.goto(fleet)
-    card = page.locator(".model", has=page.get_by_role("link", name="week", exact=True))
+    card = page.locator(".league tbody", has=page.get_by_role("link", name="week", exact=True))
     for width in (360, 1280):
         page.set_viewport_size({"width": width, "height": 800})
-        outer, fault = card.bounding_box(), card.locator(".badge.drifting").bounding_box()
+        outer, fault = card.bounding_box(), card.locator("a.do-not-use").bounding_box()
         assert outer["x"] < fault["x"] < fault["x"] + fault["width"] < outer["x"] + outer["width"]
-    assert card.locator("a", has=page.locator(".drifting")).inner_text().startswith("day 7")
+    assert card.locator("a.do-not-use").inner_text() == "day 7: drifting"
 
 
 @WITH_AND_WITHOUT_SCRIPTS
@@ -164,25 +156,21 @@ def test_another_window_or_series_keeps_the_place_and_the_window(page, fleet, sc
 
 def test_one_model_among_27_is_found_at_once(page, fleet):
     page.goto(fleet)
-    assert page.locator(".tile a").count() == 27
-    page.get_by_role("link", name="Series", exact=True).click()
-    expect(page.locator("#series h2")).to_be_in_viewport()
+    assert page.locator(".league tbody").count() == 27
     page.get_by_label("Find a model").fill("mcs")
     page.keyboard.press("Enter")
-    expect(page.locator(".model h3")).to_have_text(["MCSTAT"])
-    expect(page.locator(".model")).to_be_in_viewport()
-    assert page.locator(".every .name").count() == 1
+    expect(page.locator(".league tbody th")).to_have_text(["MCSTAT"])
+    expect(page.locator(".league")).to_be_in_viewport()
 
 
-def test_the_api_trusts_the_models_that_the_page_does(page, fleet):
+def test_the_api_gives_the_standings_that_the_grid_does(page, fleet):
     page.goto(fleet)
     rows = page.request.get(f"{fleet}/api/fleet").json()
-    for group in ("alert", "unproven"):
-        shown = page.locator(f".tile.{group} a").all_text_contents()
-        assert set(shown) == {row["model"] for row in rows if row["model_standing"] == group}
-    assert {row["model"] for row in rows if row["trusted"]} == {"week"}
-    assert not any(row["model_trusted"] for row in rows)
-    assert page.inner_text("#models h1") == "0 of 27 models can be trusted today"
+    shown = page.locator(".league [data-standing]").evaluate_all(
+        "links => links.map(a => [new URL(a.href).searchParams.get('model'), a.dataset.standing])"
+    )
+    assert sorted(shown) == sorted([row["model"], row["standing"]] for row in rows)
+    assert page.inner_text("#models h2").startswith("6 of 33 forecasts can be trusted")
 
 
 @pytest.mark.parametrize(
@@ -190,9 +178,9 @@ def test_the_api_trusts_the_models_that_the_page_does(page, fleet):
     [
         ("series?modle=week", "'modle' is not a key"),
         ("series?model=week&event=M1%2B&day=3", "'day' is not a key"),
-        ("serie", "There is no page at /serie."),
-        ("index.html", "There is no page at /index.html."),
-        ("series/week/1", "There is no page at /series/week/1."),
+        ("serie", "there is no page at /serie."),
+        ("index.html", "there is no page at /index.html."),
+        ("series/week/1", "there is no page at /series/week/1."),
     ],
 )
 def test_a_wrong_address_is_explained_and_leads_home(page, fleet, address, problem):

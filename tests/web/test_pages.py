@@ -1,6 +1,7 @@
 import re
 from datetime import date, timedelta
 from urllib.parse import urljoin
+from xml.etree import ElementTree
 
 import pytest
 from fastapi import FastAPI
@@ -11,7 +12,17 @@ from monitor.status.standing import STUCK_DAYS
 from monitor.store.database import StoreError
 from monitor.store.feeds import FeedStatus
 from tests.building import forecast, forecasts, pairs_frame, store
-from tests.web.site import HOSTILE, TODAY, broken, change, links_of, site, sound, text_of
+from tests.web.site import (
+    HOSTILE,
+    TODAY,
+    answers_of,
+    broken,
+    change,
+    links_of,
+    site,
+    sound,
+    text_of,
+)
 
 
 def standings(client):
@@ -23,7 +34,7 @@ def feed(name, error=None, age=0):
     return FeedStatus(name, "flares", timedelta(2), TODAY, TODAY, None, newest, 3, error, 0.5)
 
 
-def test_the_fleet_is_worst_first_and_counts_only_sound_models_as_trusted(sqlite_database):
+def test_the_grid_gives_each_forecast_one_of_four_answers(sqlite_database):
     newcomer = sound("new", 10, first=date(2021, 1, 25), event="C1+")
     client = site(sqlite_database, sound("a-sound"), broken(), newcomer)
     assert list(standings(client).items()) == [
@@ -32,8 +43,12 @@ def test_the_fleet_is_worst_first_and_counts_only_sound_models_as_trusted(sqlite
         ("a-sound", "ok"),
     ]
     text = text_of(client.get("/").text)
-    assert "1 of 3 models can be trusted today" in text
-    assert "On alert 1 broken Warning 0 Not proven 1 new Trusted today 1 a-sound" in text
+    assert "1 of 3 forecasts can be trusted do not use as issued: 1 · not proven: 1" in text
+    assert list(answers_of(client.get("/").text).items()) == [
+        ("broken M1+ (day 1)", "do not use as issued (drifting)"),
+        ("a-sound M1+ (day 1)", "trusted"),
+        ("new C1+ (day 1)", "not proven (too few days)"),
+    ]
     assert "Simulated" not in text
 
 
@@ -50,7 +65,7 @@ def test_trust_lapses_soon_and_an_alert_late(sqlite_database, days_on, expected)
     assert standings(client) == expected
     trusted = expected["sound"] == "ok"
     assert client.get("/api/fleet?model=sound").json()[0]["trusted"] == trusted
-    assert ('class="badge ok"' in client.get("/").text) == trusted
+    assert ("trusted" in answers_of(client.get("/").text).values()) == trusted
     assert ("not a current one" in client.get("/series?model=sound").text) != trusted
 
 
@@ -66,14 +81,16 @@ def test_fresh_forecasts_do_not_renew_an_old_verdict(sqlite_database):
 def test_a_retired_model_is_not_trusted(sqlite_database):
     client = site(sqlite_database, sound(), models={"sound": {"retired": True}})
     assert standings(client) == {"sound": "ended"}
-    assert "No model has a verdict for today" in client.get("/").text
+    page = client.get("/").text
+    assert "No forecast has a current verdict" in page
+    assert answers_of(page) == {"sound M1+ (day 1)": "ended (retired)"}
 
 
-def test_a_model_with_one_series_on_alert_is_not_trusted(sqlite_database):
+def test_trust_belongs_to_a_forecast_and_not_to_its_model(sqlite_database):
     client = site(sqlite_database, sound("m", event="C1+"), broken("m"))
     text = text_of(client.get("/").text)
-    assert "0 of 1 model can be trusted today" in text
-    assert "On alert 1 m 1 of 2 series" in text
+    assert "1 of 2 forecasts can be trusted" in text
+    assert re.search(r"m trusted do not use drifting M1\+ since \S+ : Too high where", text)
     assert "<h1>m M1+ (day 1)</h1>" in client.get("/series?model=m").text
 
 
@@ -90,7 +107,7 @@ def test_a_verdict_on_few_flares_says_so(sqlite_database):
     rare = pairs_frame([0.004, 0.006] * 200, [0] * 399 + [1], event="X1+")
     client = site(sqlite_database, rare)
     assert standings(client) == {"m": "untested"}
-    assert "has not earned trust" in client.get("/series?model=m").text
+    assert "not proven (too few flares)" in client.get("/series?model=m").text
 
 
 def test_a_series_page_shows_the_alert_its_remedy_and_every_chart(database):
@@ -103,7 +120,7 @@ def test_a_series_page_shows_the_alert_its_remedy_and_every_chart(database):
     assert f"90 forecasts to 2021-02-03, {figures.events} followed by a flare" in text
     gap, low, high = map(points, (figures.gap, figures.gap_noise_low, figures.gap_noise_high))
     assert f"{gap} ({low} to {high})" in text
-    assert page.count("<figure") == 9
+    assert page.count("<figure") == 10
     assert f"<title>drifting, {view.since} to 2021-02-03</title>" in page
 
 
@@ -131,7 +148,7 @@ def test_a_series_with_nothing_scored_says_why(sqlite_database):
     store(sqlite_database, forecasts(forecast(0), forecast(1)))
     client = site(sqlite_database, now=forecast(1).valid_from)
     assert standings(client) == {"m": "too little data"}
-    assert "Not proven 1 m" in text_of(client.get("/").text)
+    assert "m not proven too few days" in text_of(client.get("/").text)
     assert "2 pending: no source of flares covers" in text_of(client.get("/series?model=m").text)
 
 
@@ -147,12 +164,20 @@ def test_any_name_stays_text_and_every_link_works_behind_a_prefix(sqlite_databas
         response = client.get(url)
         assert url.startswith(root)
         assert response.status_code == 200, url
-        if "html" in response.headers["content-type"]:
+        if "svg" in response.headers["content-type"]:
+            assert ElementTree.fromstring(response.text).findall(".//{*}i") == []
+        elif "html" in response.headers["content-type"] and not url.endswith("runbooks"):
             assert "<i>" not in response.text
             assert "default-src 'none'" in response.headers["content-security-policy"]
             assert url.endswith("docs") or HOSTILE in text_of(response.text)
-            waiting += [urljoin(url, link).partition("#")[0] for link in links_of(response.text)]
-    assert sum("window=" in url for url in seen) == 5
+            links = {urljoin(url, link).partition("#")[0] for link in links_of(response.text)}
+            # One of each kind is enough, since there is a link for each day and for each chart.
+            for kind in ("at=", "chart=", "by="):
+                many = sorted(link for link in links if kind in link)
+                links -= set(many if "window=" in url or kind in url else many[:-1])
+            waiting += links
+    assert len({url for url in seen if "window=" in url and "chart=" not in url}) == 5
+    assert all(any(kind in url for url in seen) for kind in ("at=", "chart=", "runbooks"))
     assert root + "docs" in seen
     lost = client.get(root + "no/such/page")
     assert {urljoin(str(lost.url), link).partition("#")[0] for link in links_of(lost.text)} <= seen
@@ -161,9 +186,9 @@ def test_any_name_stays_text_and_every_link_works_behind_a_prefix(sqlite_databas
 @pytest.mark.parametrize(
     ("query", "problem"),
     [
-        ("model=<i>", "No series has model <i>."),
+        ("model=<i>", "no series has model <i>."),
         ("model=sound&lead=x", "a lead is a number of days; got 'x'."),
-        ("model=sound&window=7d", "A window is one of 30d, 90d, 365d, all, alert; got 7d."),
+        ("model=sound&window=7d", "a window is one of 30d, 90d, 365d, all, alert; got 7d."),
         ("model=sound&model=x", "the key model is given more than once"),
     ],
 )
@@ -215,7 +240,7 @@ def test_pages_outlast_the_database(sqlite_database, monkeypatch):
     for noticed in (False, True):
         fleet, series = client.get("/").text, client.get("/series?model=broken").text
         assert ("The database is away" in fleet) == noticed
-        assert "has been drifting since" in fleet
+        assert "do not use as issued (drifting)" in answers_of(fleet).values()
         assert "The charts through time need the database" in series
         assert series.count("<figure") == 6
         assert "inner-host" not in fleet + series
@@ -226,11 +251,12 @@ def test_pages_outlast_the_database(sqlite_database, monkeypatch):
 
 
 @pytest.mark.parametrize("ailment", ["stuck", "out of date"])
-def test_one_sound_series_does_not_make_an_ailing_model_trusted(sqlite_database, ailment):
+def test_a_stuck_or_late_forecast_is_to_be_checked(sqlite_database, ailment):
     said = [0.19, 0.21] * 180 + [0.2] * 40
     common = pairs_frame(said, [1, 0, 0, 0, 0] * 80)
     client = site(
         sqlite_database, sound("m", event="C1+"), common if ailment == "stuck" else common[:360]
     )
     assert [row["standing"] for row in client.get("/api/fleet").json()] == [ailment, "ok"]
-    assert "0 of 1 model can be trusted today" in text_of(client.get("/").text)
+    answer = "check (stuck)" if ailment == "stuck" else "check (late)"
+    assert list(answers_of(client.get("/").text).values()) == ["trusted", answer]

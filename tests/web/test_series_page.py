@@ -13,11 +13,11 @@ from monitor.status.reading import read_peer_levels
 from monitor.verification.scores.skill import skill
 from tests.building import given, pairs_frame, store
 from tests.processes import cli
-from tests.web.site import DAYS, TODAY, at_lead, broken, change, site, sound, text_of
+from tests.web.site import DAYS, TODAY, answers_of, at_lead, broken, change, site, sound, text_of
 
 
 def titles(page):
-    return re.findall(r'role="img" aria-label="([A-Z][^"]*)"', page)
+    return re.findall(r'role="(?:img|group)" aria-label="([A-Z][^"]*)"', page)
 
 
 def test_a_shifted_model_is_a_warning_and_is_drawn_among_its_peers(sqlite_database):
@@ -29,9 +29,11 @@ def test_a_shifted_model_is_a_warning_and_is_drawn_among_its_peers(sqlite_databa
         for name in "abc"
     }
     client = site(sqlite_database, *(pairs_frame(said[m], flared, model=m) for m in said))
-    text = text_of(client.get("/").text)
-    assert "Warning 1 c Not proven 0 Trusted today 3 a b consensus derived" in text
-    assert "c M1+ (day 1) has been shifted since 2021-01-30" in text
+    front = client.get("/").text
+    assert "2 of 3 forecasts can be trusted check: 1" in text_of(front)
+    assert "consensus the monitor's own trusted" in text_of(front)
+    assert answers_of(front)["c M1+ (day 1)"] == "check (shifted)"
+    assert "M1+ since 2021-01-30 : Its odds are about" in text_of(front)
     page = client.get("/series?model=c").text
     assert titles(page)[0] == "Among its peers"
     assert "<title>shifted since 2021-01-30</title>" in page
@@ -46,7 +48,7 @@ def test_a_shifted_model_is_a_warning_and_is_drawn_among_its_peers(sqlite_databa
     )
 
     derived = client.get("/series?model=consensus").text
-    assert "The monitor derives this model" in derived
+    assert "not counted as a model" in derived
     assert "Among its peers" not in titles(derived)
     assert [row["model"] for row in client.get("/api/fleet").json() if row["derived"]] == [
         "consensus"
@@ -55,20 +57,18 @@ def test_a_shifted_model_is_a_warning_and_is_drawn_among_its_peers(sqlite_databa
 
 def test_a_users_own_consensus_is_not_called_derived(sqlite_database):
     client = site(sqlite_database, sound("consensus", 5))
-    assert "derived" not in text_of(client.get("/").text)
+    assert "monitor's own" not in text_of(client.get("/").text)
 
 
-def test_a_model_says_which_stopped_series_keeps_it_out_of_trust(sqlite_database):
+def test_a_stopped_series_is_named_and_leaves_its_sibling_trusted(sqlite_database):
     client = site(sqlite_database, sound("m", event="C1+"), sound("m", DAYS - 20))
-    why = (
-        "m M1+ (day 1) has stopped. No forecast has arrived since 2021-01-15. "
-        "That keeps the whole model out of trust."
-    )
-    for path in ("/", "/series?model=m&event=C1%2B"):
-        assert why in text_of(client.get(path).text)
+    why = "No forecast has arrived since 2021-01-15."
+    assert f"m trusted check late M1+ : {why}" in text_of(client.get("/").text)
+    assert 'href="runbooks#flaremodelstale"' in client.get("/series?event=M1%2B").text
+    assert "runbooks" not in client.get("/series?event=C1%2B").text
     (row,) = client.get("/api/fleet?event=C1%2B").json()
     assert (row["trusted"], row["model_trusted"], row["model_standing"]) == (True, False, "warning")
-    assert row["model_explanation"].startswith(why)
+    assert row["model_explanation"] == f"m M1+ (day 1) has stopped. {why}"
 
 
 def test_a_drifting_series_opens_on_what_its_alert_saw(sqlite_database):
@@ -80,14 +80,9 @@ def test_a_drifting_series_opens_on_what_its_alert_saw(sqlite_database):
     assert (
         f"{len(own)} forecasts from {own['date'][0]} to 2021-02-03, {own['outcome'].sum()} " in text
     )
-    best, low, high, gap = re.search(
-        r"about (\S+) \(90% interval (\S+) to (\S+)\).*raw gap was (\S+)", view.explanation
-    ).groups()
-    assert f"Best threshold, estimated {best} ({low} to {high})" in text
-    assert f"Raw gap {gap} points" in text
-    assert f"<title>about {best} ({low} to {high})</title>" in page
+    assert f"Gap, in points {view.gap} {view.gap_finding}" in text
+    assert "Kubo's condition fails" in view.gap_finding
     assert re.search(r"Bias [\d.]+ \([\d.]+ to [\d.]+\) Its odds", text)
-    assert f"estimated: {best} ({low} to {high})" in text_of(client.get("/").text)
 
 
 def test_an_alert_that_has_cleared_gives_way_to_the_year(sqlite_database):
@@ -115,7 +110,15 @@ def test_notes_are_shown_as_text_and_a_mending_sets_before_beside_after(
     client = site(sqlite_database, now=later)
     page = client.get("/series").text
     assert {f"Before: {began} to 2021-02-03", "After: 2021-02-04 to 2021-04-04"} <= {*titles(page)}
-    assert f"before after Pairs {(TODAY.date() - began).days} 60 " in text_of(page)
+    assert f"before after Forecasts scored {(TODAY.date() - began).days} 60 " in text_of(page)
+    before, after = re.search(r"Bias (\S+) \([^)]*\) (\S+) \(", text_of(page)).groups()
+    for figure, pairs in ((before, broken().filter(pl.col("date") >= began)), (after, mended)):
+        said, flared = pairs["probability"], pairs["outcome"]
+        odds = (said * (1 - flared)).sum() / ((1 - said) * flared).sum()
+        assert float(figure) == pytest.approx(odds, rel=0.1)
+    drawings = re.findall(r'aria-label="(?:Before|After):.*?<svg viewBox', page, re.DOTALL)
+    one, other = (re.findall(r"<text [^>]*>[\d.]+%", each) for each in drawings)
+    assert one == other != []
     fleet = text_of(client.get("/").text)
     assert "Mended on 2021-02-04: refit" in fleet
     assert "on it" not in fleet.replace("on its", "")
@@ -146,7 +149,7 @@ def test_skill_names_its_reference_and_has_an_interval(sqlite_database):
     } <= {*titles(page)}
     figure, low, high = skill(likely, 0.99).select("skill", "skill_low", "skill_high").row(0)
     interval = f"({low:+.2f} to {high:+.2f})"
-    assert f"{figure:+.3f} {interval} Brier skill against persistence" in text_of(page)
+    assert f"{figure:+.2f} {interval} Skill over persistence" in text_of(page)
     assert f"<title>{figure:+.2f} {interval}</title>" in page
 
 

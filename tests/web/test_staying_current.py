@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import subprocess
 import threading
 
 import pytest
@@ -9,20 +10,22 @@ from playwright.sync_api import expect
 
 from monitor.engine.derivation import prepare
 from monitor.store.database import Database
-from monitor.web import pages
+from monitor.web import live
 from monitor.web.app import create_app
 from tests.building import given, store
 from tests.forking import HTTP, forked, listening
-from tests.processes import Postgres, cli, wait_for
+from tests.processes import Postgres, wait_for
 from tests.service.conftest import _only_this_machine, providers  # noqa: F401
 from tests.service.looking import service_for
 from tests.web.site import TODAY, broken, site, sound
 
+MODELS = ".league tbody:not(.derived) th a"
+
 
 @pytest.fixture(autouse=True)
 def _often(monkeypatch):
-    monkeypatch.setattr(pages, "REFRESH_SECONDS", 1)
-    monkeypatch.setattr(pages, "STARTING_REFRESH_SECONDS", 1)
+    monkeypatch.setattr(live, "REFRESH_SECONDS", 1)
+    monkeypatch.setattr(live, "STARTING_REFRESH_SECONDS", 1)
 
 
 @pytest.fixture
@@ -49,16 +52,16 @@ def let_drift(client):
 @pytest.mark.parametrize("scripts", [True, False])
 @pytest.mark.parametrize("way", ["opened at a part", "sent to a part and back"])
 def test_a_drift_shows_however_the_page_was_left(page, sqlite_database, monkeypatch, way):
-    monkeypatch.setattr(pages, "REFRESH_SECONDS", 3)  # longer than it takes to click
+    monkeypatch.setattr(live, "REFRESH_SECONDS", 3)  # longer than it takes to click
     client = two_models(sqlite_database)
     with listening(client.app) as server:
         page.goto(f"{server.url}/#feeds" if way.startswith("opened") else server.url)
         if way.startswith("sent"):
-            page.locator(".tile.trusted").get_by_role("link", name="b").click()
+            page.get_by_role("link", name="Models", exact=True).click()
         if way.endswith("back"):
             page.evaluate("history.back()")
         let_drift(client)
-        expect(page.locator(".tile.alert a")).to_have_text(["b"])
+        expect(page.locator(".league a.do-not-use")).to_have_attribute("href", re.compile("=b&"))
         assert page.title().startswith("1 on alert")
         page.goto("about:blank")
 
@@ -68,11 +71,11 @@ def test_it_keeps_the_focus_and_the_scroll_and_says_when_it_is_cut_off(page, sql
     with listening(client.app) as server:
         page.goto(server.url)
         page.get_by_label("Find a model").fill("half typed")
-        link = page.locator(".every").get_by_role("link", name="b M1+ (day 1)")
+        link = page.locator(".league").get_by_title("b M1+ (day 1)")
         link.focus()
         page.evaluate("scrollTo(0, 100)")
         let_drift(client)
-        expect(page.locator(".every .name").first).to_contain_text("b M1+")
+        expect(page.locator(MODELS)).to_have_text(["b", "a"])
         expect(link).to_be_focused()
         assert page.evaluate("scrollY") == 100
         assert page.get_by_label("Find a model").input_value() == "half typed"
@@ -98,11 +101,10 @@ def test_the_empty_pages_commands_work_as_printed(page, tmp_path, monkeypatch):
         client = site(database)
         with listening(client.app) as server:
             page.goto(server.url)
-            load, demo = (shlex.split(c)[1:] for c in page.locator("li code").all_inner_texts())
-            monkeypatch.chdir(tmp_path)
-            cli(*load)
+            load, (_, *demo) = map(shlex.split, page.locator("li code").all_inner_texts())
+            subprocess.run(load, cwd=tmp_path, env={"PATH": ""}, check=True)
             client.service.refresh()
-            expect(page.locator(".model h3")).to_have_text(["FILE"])
+            expect(page.locator(MODELS)).to_have_text(["FILE"])
             page.goto("about:blank")
     with forked(*demo) as process:
         wait_for(lambda: "http://" in process.log() or not process.is_alive())
@@ -127,7 +129,7 @@ def test_the_first_start_shows_history_loading(page, sqlite_database, providers)
             answering.set()
             loading.join()
         expect(page.locator("main")).not_to_contain_text("Loading history")
-        expect(page.locator(".model h3")).to_have_text(["swpc"])
+        expect(page.locator(MODELS)).to_have_text(["swpc"])
         page.goto("about:blank")
 
 

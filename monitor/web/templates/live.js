@@ -5,7 +5,7 @@ const PATIENCE_MS = 30000;
 let timer, newest = 0;
 
 function patch(old, fresh) {
-  if (old.isEqualNode(fresh)) return;
+  if (old.isEqualNode(fresh) || (old.nodeName === "OUTPUT" && fresh.nodeName === "OUTPUT")) return;
   if (!(old instanceof Element) || old.nodeName !== fresh.nodeName) {
     old.replaceWith(fresh);
     return;
@@ -84,7 +84,34 @@ async function followInPlace(event) {
   }
 }
 
+// The token goes in a header alone, and is never kept.
+async function sendNote(event) {
+  const form = event.target;
+  if (!form.dataset.send) return;
+  event.preventDefault();
+  const [method, address] = form.dataset.send.split(" ");
+  const [token, author] = ["token", "author"].map((id) => document.getElementById(id).value.trim());
+  const fields = { ...JSON.parse(form.dataset.keys ?? "{}"), ...Object.fromEntries(new FormData(form)), author };
+  const headers = { "Content-Type": "application/json", Authorization: `Bearer ${token}` };
+  const say = (text) => (document.querySelector("#handle output").textContent = text);
+  say("Sending…");
+  try {
+    const reply = await fetch(address, { method, headers, body: method === "POST" ? JSON.stringify(fields) : null });
+    if (reply.status === 401) return say("Not done: the API token is missing or wrong.");
+    if (!reply.ok) {
+      const { detail } = await reply.json();
+      return say(`Not done: ${detail[0].msg ?? detail}.`);
+    }
+  } catch {
+    return say("No answer came. Reload the page to see whether it was done.");
+  }
+  form.reset();
+  await show(location.href);
+  say("Done.");
+}
+
 addEventListener("DOMContentLoaded", wait);
+addEventListener("submit", sendNote);
 addEventListener("click", followInPlace);
 addEventListener("popstate", refresh);
 addEventListener("visibilitychange", () => document.hidden || refresh());
