@@ -11,11 +11,12 @@ from monitor.engine.derivation import stored_scoring
 from monitor.pairing.flare_history import NOTICE
 from monitor.records.days import Days
 from monitor.records.events import LETTER_FLUX, NO_REGION, class_name
+from monitor.records.wording import listed
 from monitor.store.today import read_counts, read_coverage, read_flares
 
 # Two lists may give one flare slightly different times and sizes.
 _SAME_TIME, _SAME_SIZE = timedelta(minutes=15), 1.5
-_NAMED = 5  # flares in a sentence
+NAMED = 5  # flares in a sentence
 _DAY = timedelta(1)
 ROTATION_DAYS = 27
 _LEAST = LETTER_FLUX["C"]
@@ -90,7 +91,7 @@ class FlareList:
         scoring, (first, last) = stored_scoring(connection), days.times
         periods = [Listed(*row) for row in read_coverage(connection, first, last)]
         by_peak = scoring.flare_time == "peak"
-        listed = [
+        rows = [
             ListedFlare(
                 source, (by_peak and peak) or start, flux, region, start, end or peak or start
             )
@@ -103,7 +104,7 @@ class FlareList:
         known: list[Listed] = []
         counts: dict[tuple[date, str], int] = {}
         for source in scoring.flare_sources:
-            own = (flare for flare in listed if flare.source == source)
+            own = (flare for flare in rows if flare.source == source)
             flares += [flare for flare in own if _is_news(flare, flares, known)]
             known += [period for period in periods if period.source == source]
             for _, day, *numbers in (row for row in counted if row.source == source):
@@ -138,25 +139,23 @@ class FlareList:
         flares = self.on(day)
         if not flares:
             return self.reach(day)
-        more = f" and {len(flares) - _NAMED} more" if len(flares) > _NAMED else ""
-        named = ", ".join(map(str, flares[:_NAMED]))
-        return f"Flares so far today: {named}{more} ({self.reach(day)})."
+        return f"Flares so far today: {listed(flares, NAMED)} ({self.reach(day)})."
 
     def reach(self, day: date) -> str:
         """How far the day is listed: an aside to its flares, or a sentence if it has none."""
         midnight = datetime.combine(day, time())
         floors = sorted({max(period.floor, _LEAST) for period in self.periods})
         floor = next((each for each in floors if self.listed_until(midnight, each)), _LEAST)
-        listed, size = self.listed_until(midnight, floor), f"{class_name(floor)}+"
+        until, size = self.listed_until(midnight, floor), f"{class_name(floor)}+"
         if self.on(day):
-            return f"{size} listed up to {listed:%H:%M}" if listed else "the list has gaps"
-        if not listed:
+            return f"{size} listed up to {until:%H:%M}" if until else "the list has gaps"
+        if not until:
             return "Today's flares are not known: no list covers the day so far."
         settled = self.listed_until(midnight, floor, complete=True)
-        if settled == listed:
-            return f"No {size} flare today up to {listed:%H:%M}."
+        if settled == until:
+            return f"No {size} flare today up to {until:%H:%M}."
         since = f" after {settled:%H:%M}" if settled else ""
-        return f"No {size} flare is listed today up to {listed:%H:%M} (provisional{since})."
+        return f"No {size} flare is listed today up to {until:%H:%M} (provisional{since})."
 
 
 def rotation_to(day: date) -> Days:

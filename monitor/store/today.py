@@ -1,29 +1,23 @@
-"""Queries on the last few days. They return few rows, for which a frame would only cost time."""
+"""Queries on the days around a moment. Where rows are few, a frame would only cost time."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
 import polars as pl
-from sqlalchemy import Connection, Row, literal, select, union_all
+from sqlalchemy import Connection, Row, select
 
-from monitor.pairing.pairs import LATE, MISDATED
 from monitor.records.batches import FORECAST_KEY
 from monitor.records.days import Days
 from monitor.store import tables
-from monitor.store.forecasts import Spans as ModelSpans
+from monitor.store.forecasts import Spans
 from monitor.store.frames import read_table, within
 from monitor.store.observations import coverage_table, daily_counts_table, flares_table
-from monitor.store.series import Spans
 
 Rows = Sequence[Row[*tuple[Any, ...]]]
 
-_WINDOW = ("series_id", "date", "opens", "region", "probability", "issued_at")
 
-
-def read_forecasts_known(
-    connection: Connection, spans: ModelSpans, moment: datetime
-) -> pl.DataFrame:
+def read_forecasts_known(connection: Connection, spans: Spans, moment: datetime) -> pl.DataFrame:
     """The versions known at the moment, of the forecasts whose windows open in `spans`.
 
     A forecast that arrived later counts from its issue, if that is believed. But nothing that
@@ -35,20 +29,6 @@ def read_forecasts_known(
     return read_table(connection, tables.forecasts, *here).filter(
         held | ~(pl.col("hindsight") | held.any().over(FORECAST_KEY))
     )
-
-
-def read_windows(connection: Connection, spans: Spans) -> Rows:
-    """The _WINDOW columns of each forecast, scored or not, and whether it was late."""
-    waiting, scored = tables.unscored.c, tables.pairs.c
-    query = union_all(
-        select(*waiting[*_WINDOW], waiting.reason == LATE).where(
-            within(waiting.series_id, waiting.date, spans), waiting.reason != MISDATED
-        ),
-        select(*scored[*_WINDOW], literal(False)).where(
-            within(scored.series_id, scored.date, spans)
-        ),
-    )
-    return connection.execute(query).all()
 
 
 def with_issue_times(connection: Connection, ids: Collection[int]) -> set[int]:

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from typing import NamedTuple
@@ -11,41 +11,26 @@ from typing import NamedTuple
 import polars as pl
 from sqlalchemy import Connection
 
-from monitor.engine.blends import blends_at
+from monitor.engine.blends import BlendsAt, Place, blends_at
 from monitor.engine.derivation import stored_rules
 from monitor.engine.records import Records
+from monitor.pairing.blends import Blend, Faults, Member
 from monitor.pairing.pairs import LATE, MISDATED, PENDING, VALID_FROM
 from monitor.records.days import Days, as_utc
 from monitor.records.errors import InputError
-from monitor.records.events import Event
+from monitor.records.events import NO_REGION, Event
 from monitor.records.limits import FIRST_YEAR, MAX_LEAD_DAYS
 from monitor.records.series import SCOPE, SeriesKey, consensus_name
+from monitor.settings.scoring import RulesOf
 from monitor.status.corrections import proven_correction
 from monitor.status.flares import FlareList, rotation_to
 from monitor.status.reading import EMPTY, Snapshot, read_histories
 from monitor.store.forecasts import read_given_pairs
-from monitor.store.series import series_ids
 from monitor.store.today import read_forecasts_known, with_issue_times
 from monitor.verification.advice.correction import Correction
 
 DAY = timedelta(days=1)
 _FRESH_FOR = timedelta(minutes=1)
-
-
-class Member(NamedTuple):
-    model: str
-    probability: float
-    weight: float
-    event: str
-    lead: int
-    bar: str | None = None
-    valid_from: datetime | None = None
-    issued_at: datetime | None = None
-
-
-class Blend(NamedTuple):
-    probability: float
-    members: Sequence[Member]
 
 
 class IssuedForecast(NamedTuple):
@@ -68,7 +53,7 @@ class Issued:
     issuing: frozenset[SeriesKey] = frozenset()  # the series that send forecasts, rather than pairs
     with_hindsight: FlareList = field(default_factory=FlareList)  # to the end of the next day
     past: bool = False
-    days: Mapping[tuple[str, int, date], Blend] = field(default_factory=dict)  # by event and lead
+    days: Mapping[Place, Blend] = field(default_factory=dict)
     next_24h: Mapping[str, Blend] = field(default_factory=dict)
     at_midnight: Mapping[str, float] = field(default_factory=dict)
 
@@ -123,22 +108,67 @@ def read_issued(
     fresh = last.moment <= moment < last.moment.replace(second=0, microsecond=0) + _FRESH_FOR
     if fresh and last.snapshot is snapshot and last.with_hindsight == flares:
         return last
-    ids = series_ids(connection)
     forecasts = defaultdict(list)
-    for key, forecast in _read_forecasts(connection, snapshot, moment):
+    blends = blends_at(connection, moment)
+    blends = replace(blends, rules_of=_rules_then(snapshot, blends.rules_of))
+    for key, forecast in (*_read_forecasts(connection, snapshot, moment), *_own(blends, snapshot)):
         forecasts[key].append(forecast)
-
-    name, days = consensus_name(snapshot.models) or "", blends_at(connection, moment).days
-    for (event, lead, opening), blend in days.items():
-        start = datetime.combine(opening, time())
-        forecasts[SeriesKey(name, event, lead, "disk")].append(
-            IssuedForecast(0, start, start + DAY, blend.probability, None, False, blend.members)
-        )
-
+    ids = blends.ids
     issuing = {v.key for v in snapshot.series if v.unscored[PENDING] or v.unscored[LATE]}
     others = {ids[v.key]: v.key for v in snapshot.series if v.key in ids and v.key not in issuing}
     issuing |= {others[each] for each in with_issue_times(connection, others)}
-    return Issued(moment, snapshot, dict(forecasts), frozenset(issuing), flares, past, days)
+    return Issued(
+        *(moment, snapshot, dict(forecasts), frozenset(issuing), flares, past),
+        days=blends.days,
+        next_24h=replace(blends, faults=_faults_shown(snapshot, ids, day)).next_24h,
+        at_midnight={e: blend.probability for e, blend in _at_midnight(blends).next_24h.items()},
+    )
+
+
+def _rules_then(snapshot: Snapshot, stored: RulesOf) -> RulesOf:
+    """Without a later mending. A retirement has no date, so it counts from the last forecast."""
+    rules = {view.key.model: view.rules for view in snapshot.series}
+    for key in (view.key for view in snapshot.series if view.went_on):
+        if (own := rules[key.model]).is_retired(key):
+            others = tuple(each for each in own.retired_series if not each.selection(key))
+            rules[key.model] = replace(own, retired=False, retired_series=others)
+    return lambda model: rules.get(model) or stored(model)
+
+
+def _faults_shown(snapshot: Snapshot, ids: Mapping[SeriesKey, int], day: date) -> Faults:
+    """So that a member is barred exactly when its bar says that it is at fault."""
+    rows = [(ids[v.key], v.unreliable, bool(v.shift)) for v in snapshot.series if v.key in ids]
+    views = pl.DataFrame(
+        sorted(rows), {"series_id": int, "on": bool, "shifted": bool}, orient="row"
+    )
+    return Faults(
+        views.with_columns(date=day - DAY), views.filter("shifted").with_columns(date=day)
+    )
+
+
+def _at_midnight(blends: BlendsAt) -> BlendsAt:
+    """Yesterday's outcome is not settled by then."""
+    midnight = datetime.combine(blends.moment, time())
+    turns = blends.faults.turns.filter(pl.col("date") < midnight.date() - DAY)
+    return replace(
+        blends,
+        moment=midnight,
+        offers=blends.offers.filter(pl.col("known_at") <= midnight),
+        faults=blends.faults._replace(turns=turns),
+    )
+
+
+def _own(blends: BlendsAt, snapshot: Snapshot) -> Iterator[tuple[SeriesKey, IssuedForecast]]:
+    """The monitor's own forecasts. A consensus counts as issued with its newest member."""
+    name = consensus_name(snapshot.models) or ""
+    for (event, lead, day), (probability, members) in blends.days.items():
+        opens, key = datetime.combine(day, time()), SeriesKey(name, event, lead, "disk")
+        issued = max((each.issued_at for each in members if each.issued_at), default=None)
+        blend = IssuedForecast(NO_REGION, opens, opens + DAY, probability, issued, False, members)
+        yield key, blend
+        for own in (each for each in members if each.model == blends.history_name):
+            history = blend._replace(probability=own.probability, issued_at=None, members=())
+            yield key._replace(model=own.model), history
 
 
 def _read_forecasts(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monitor.pairing.blends import Blend, Member
 from monitor.pairing.contests import Contest
 from monitor.pairing.flare_history import CLASSES
 from monitor.records.events import LETTER_FLUX, NO_REGION, Event
@@ -16,7 +17,7 @@ from monitor.records.series import SeriesKey, consensus_name, history_name
 from monitor.status.series import Status
 from monitor.status.standing import Answer
 from monitor.today.followed import Followed
-from monitor.today.issued import DAY, Blend, Corrections, Issued, IssuedForecast, Member
+from monitor.today.issued import DAY, Corrections, Issued, IssuedForecast
 
 # How long after its last forecast a series that is not regular is still listed as missing.
 _AWAITED_FOR = timedelta(days=7)
@@ -77,16 +78,18 @@ class Board:
 
     @cached_property
     def rows(self) -> list[Row]:
-        """The heaviest first."""
+        """The heaviest model first."""
+        weights: dict[str, float] = defaultdict(float)
         issues: dict[tuple[object, ...], dict[int, Line]] = defaultdict(dict)
         for column, outlook in enumerate(self.outlooks):
             for line in outlook.lines:
+                weights[line.key.model] += line.weight
                 issue = line.key.model, line.key.lead, *_issue(line.forecast)
                 # A model may give both `M` and `M1+`.
                 issues[*issue, column in issues.get((*issue, False), ())][column] = line
         columns = range(len(self.outlooks))
         rows = (Row(own[min(own)], [own.get(at) for at in columns]) for own in issues.values())
-        return sorted(rows, key=_heaviest_first)
+        return sorted(rows, key=lambda row: (-weights[row.first.key.model], row.first.key.model))
 
 
 @dataclass(frozen=True)
@@ -347,10 +350,6 @@ def _revises(forecast: IssuedForecast, entry: IssuedForecast) -> bool:
 def _small_flares_first(name: str) -> tuple[int, int]:
     event = Event.parse(name)
     return event.hours, event.floor
-
-
-def _heaviest_first(row: Row) -> tuple[float, SeriesKey]:
-    return -sum(line.weight for line in row.lines if line), row.first.key
 
 
 def _likeliest_first(board: Board) -> tuple[datetime, list[float], int]:

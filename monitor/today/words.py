@@ -6,18 +6,17 @@ from datetime import date, datetime, time
 from monitor.pairing.flare_history import class_of
 from monitor.records.series import SeriesKey
 from monitor.records.wording import listed, percent
-from monitor.status.flares import ListedFlare
+from monitor.status.flares import NAMED, ListedFlare
 from monitor.status.series import Status
 from monitor.today.followed import Followed
 from monitor.today.issued import DAY
 from monitor.today.outlooks import Board, Line, Outlook, Today
 
-NO_CONSENSUS = "There is no consensus: it needs a month of recent flares, or three models."
+NO_CONSENSUS = "There is no consensus yet: it needs a month of flares, or a month of three models."
 CLASS_ONLY = "* That class alone, without larger flares."
 CAME = {True: "came", False: "did not come", None: "not known"}
 
 _WEEK = 6  # days within which a weekday names a date
-_NAMED = 5  # flares in a sentence
 
 
 def day_name(board: Board) -> str:
@@ -91,12 +90,12 @@ def remarks(line: Line, board: Board, today: Today) -> str:
     opens, length = forecast.valid_from, forecast.valid_to - forecast.valid_from
     whole_day = opens.time() == time() and length == DAY
     issued = forecast.issued_at and moment_name(forecast.issued_at, now)
-    window = f"for {opens:%a}" if whole_day else f"from {moment_name(opens, now)}"
+    start = moment_name(opens, now)
     differences = {
-        window: opens != board.opens,
-        f"{length / DAY * 24:.0f} h, stretched to 24": line.member and length < DAY,
-        f"day {key.lead}": key.lead != (board.lead or 1),
-        f"issued {issued}": issued and (forecast.issued_at != opens or opens == board.opens),
+        f"for {opens:%a}" if whole_day else f"from {start}": opens != board.opens or not board.lead,
+        f"{length / DAY * 24:.0f} h as 24": line.member and length < DAY,
+        f"day {key.lead}": board.lead and key.lead > board.lead,
+        f"issued {issued}": issued and (issued != start or whole_day),
         "late, not scored": forecast.late,
         "nothing newer yet": key in board.overdue,
     }
@@ -104,7 +103,7 @@ def remarks(line: Line, board: Board, today: Today) -> str:
 
 
 def flares(flares: Sequence[ListedFlare]) -> str:
-    return listed(flares, _NAMED)
+    return listed(flares, NAMED)
 
 
 def followed(found: Followed, now: datetime) -> str:
@@ -112,7 +111,7 @@ def followed(found: Followed, now: datetime) -> str:
     named = (f"{flare.size} on {moment_name(flare.time, now)}" for flare in found.flares)
     counted = listed(f"{count.flares} {count.letter}" for count in found.counts)
     sentences = (
-        found.flares and f"Flares: {listed(named, _NAMED)}.",
+        found.flares and f"Flares: {listed(named, NAMED)}.",
         found.under_way and f"Already under way: {flares(found.under_way)}.",
         None in found.flared.values() and "No list of flares covers all of those hours.",
         counted and f"The whole of {_date(now)} had {counted} flares.",

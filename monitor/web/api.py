@@ -32,10 +32,10 @@ class SeriesToday(BaseModel):
     as_of: date | None
     caveat: str
     explanation: str
-    model_trusted: bool = Field(description="The page counts the model as trusted today.")
-    model_standing: Group = Field(description="The group in which the page shows the model.")
+    model_trusted: bool = Field(description="Some series is trusted, and none has a fault.")
+    model_standing: Group = Field(description="The worst that is known of any of its series.")
     model_explanation: str
-    derived: bool = Field(description="The model is the consensus of the others.")
+    derived: bool = Field(description="The model is one of the monitor's own.")
     database_away: bool = Field(description="If so, these verdicts may be old.")
     confirmed_at: Utc | None = Field(description="When the database was last read.")
 

@@ -20,7 +20,6 @@ from tests.building import (
     given,
     listing,
     pairs_frame,
-    recount_differences,
     snapshot_of,
     store,
 )
@@ -67,9 +66,9 @@ def test_each_day_shows_the_newest_bulletin_and_the_clock_applies_later(database
     assert len(evening.lines) == 8
     assert shown(evening) == [
         (1, "m", 0.2, ""),
-        (2, "m", 0.3, "day 1"),
-        (3, "m", 0.3, "day 2"),
-        (4, "m", 0.3, "day 3"),
+        (2, "m", 0.3, ""),
+        (3, "m", 0.3, ""),
+        (4, "m", 0.3, ""),
     ]
     assert [line.forecast.probability for line in evening.current.values()] == [0.2] * 3
     midnight = today_at(database, at(2), read_at=at(1, 23))
@@ -94,7 +93,7 @@ def test_a_model_that_skipped_today_is_still_missing_once_it_issues_for_tomorrow
     store(sqlite_database, forecasts(forecast(0, 0.1), forecast(2, 0.9)))
     today = today_at(sqlite_database, at(1, 23))
     assert [status.key.model for status in today.days[0].missing] == ["m"]
-    assert shown(today) == [(2, "m", 0.9, "day 1")]
+    assert shown(today) == [(2, "m", 0.9, "")]
     assert today.current == {}
 
 
@@ -168,30 +167,25 @@ def test_a_long_window_is_todays_until_it_closes(sqlite_database):
     assert today_at(sqlite_database, at(10, 12)).lines == []
 
 
-def test_the_consensus_is_its_members_weighted_mean_until_they_are_scored(database):
-    past = [
-        forecast(day, said, model=name, event="M" if name == "c" else "M1+")
-        for day in range(31)
-        for name, said in {"a": 0.1, "b": 0.2, "c": 0.9}.items()
+def test_a_days_consensus_stands_over_the_forecasts_that_it_took(database):
+    said = {"a": 0.1, "b": 0.2, "consensus": 0.9}
+    past = (forecast(day, p, model=name) for day in range(41) for name, p in said.items())
+    store(
+        database, forecasts(*past, forecast(40, 0.6, model="a", ahead=-8)), listing(at(0), at(40))
+    )
+    today = today_at(database, at(40, 9))
+    outlook = today.days[0].outlooks[1]
+    assert outlook.status.key.model == "consensus (derived)"  # a user's model has taken its name
+    mean = sum(line.forecast.probability * line.weight for line in outlook.lines)
+    assert outlook.blend.probability == pytest.approx(mean, abs=1e-6)
+    assert [row for row in shown(today) if row[1] != "flare-history"] == [
+        (1, "a", 0.1, ""),
+        (1, "a", 0.6, "late, not scored"),
+        (1, "b", 0.2, ""),
+        (1, "consensus", 0.9, ""),
     ]
-    store(database, forecasts(*past))
-    store(database, listing(at(0), at(30)))
-    blend = today_at(database, at(30, 9)).days[0].outlooks[1].blend
-    assert [member[:2] for member in blend.members] == [("a", 0.1), ("b", 0.2), ("c", 0.9)]
-    assert blend.probability == pytest.approx(sum(p * w for _, p, w, *_ in blend.members), abs=1e-6)
-    assert recount_differences(database) == []
-    with database.write() as connection:
-        assert connection.exec_driver_sql("UPDATE weights SET weight = 0.5").rowcount == 3
-    assert recount_differences(database) == ["consensus M1+ (day 1): a recount gives other weights"]
-
-
-def test_a_users_own_consensus_is_a_model_like_any_other(sqlite_database):
-    names = ("a", "b", "c", "consensus")
-    store(sqlite_database, forecasts(*(forecast(0, model=name) for name in names)))
-    outlook = today_at(sqlite_database, at(0, 9)).days[0].outlooks[1]
-    assert tuple(line.key.model for line in outlook.lines) == names
-    assert outlook.status.key.model == "consensus (derived)"
-    assert len(outlook.blend.members) == 3
+    newest = {line.key.model: line.forecast for line in today.next_24h.outlooks[1].lines}
+    assert (newest["a"].probability, newest["a"].late) == (0.6, True)
 
 
 def sentence(database, now):
@@ -225,10 +219,11 @@ def test_a_later_source_speaks_only_where_the_first_stops(sqlite_database):
         sqlite_database, first, unsettled, listing(at(0), at(0, 12), *others, source="goes_flares")
     )
     assert sentence(sqlite_database, at(0, 13)) == (
-        "Flares so far today: X9.3 at 11:00, M5.0 at 07:00, M2.0 at 01:00 (C1+ listed up to 12:00)."
+        "Flares so far today: X9.3 at 11:00, M5.0 at 07:00 and M2.0 at 01:00 "
+        "(C1+ listed up to 12:00)."
     )
     configure(sqlite_database, flare_sources=["goes_flares"])
-    assert "M2.1 at 01:00, M1.0 at 03:00" in sentence(sqlite_database, at(0, 13))
+    assert "M2.1 at 01:00 and M1.0 at 03:00" in sentence(sqlite_database, at(0, 13))
 
 
 def test_a_flare_is_todays_by_the_time_that_scoring_uses(sqlite_database):

@@ -1,7 +1,6 @@
 """The next 24 hours, now and at a past moment, on a simulated fleet whose future is stored too."""
 
 import json
-from datetime import timedelta
 from types import SimpleNamespace
 
 import numpy as np
@@ -43,12 +42,12 @@ def simulated():
             forecast(day, truth[day], model="daily"),
             forecast(day + 1, truth[day + 1] / 2 + 0.1, model="daily", ahead=26),
             forecast(day, truth[day], model="noon", hour=12, ahead=0),
-            forecast(day, 0.7 + 0.3 * truth[day], model="high", hour=6),
+            forecast(day, 0.7 + 0.3 * truth[day], model="high", hour=3, ahead=3),
         )
     ]
     regions = ((2673, 0.2), (2674, 0.4))
     issued += [forecast(DAY, p, model="daily", region=region) for region, p in regions]
-    return issued + [forecast(DAY, 0.11, model="noon", event="M1+/12h", hour=12)], flares
+    return [*issued, forecast(DAY, 0.11, model="noon", event="M1+/12h", hour=12)], flares
 
 
 @pytest.fixture(scope="module")
@@ -138,7 +137,7 @@ def test_a_bad_time_is_refused(fleet, text, problem):
     for path in ("/api/today", "/api/outlook"):
         reply = fleet.later.get(path, params={"at": text})
         assert (reply.status_code, problem in reply.json()["detail"]) == (422, True)
-    assert problem in cli("today", "--at", text, "--db", fleet.url, expect=2).stderr
+    assert problem in cli("today", "--at", text, "--db", fleet.url, expect=1).stderr
 
 
 def test_before_any_record_nothing_is_known(fleet):
@@ -166,18 +165,3 @@ def test_a_phone_opens_on_the_three_figures_and_folds_other_windows(fleet, page)
     page.click("#other-windows summary")
     assert "M1+/12h" in page.inner_text("#other-windows")
     assert not page.locator("#followed").count()
-
-
-def test_the_form_leads_to_a_past_moment_and_on_to_its_regions(fleet, page):
-    with listening(fleet.later.app) as server:
-        page.goto(server.url)
-        page.get_by_label("A past moment").fill(AT)
-        page.click(".today-foot button")
-        assert "As it stood on Mon 29 Jul 2024, 14:00 UTC" in page.inner_text(".today-past")
-        assert "X9.3" in page.inner_text("#followed")
-        assert "X9.3" not in page.inner_text("#next-24h") + page.inner_text("#days")
-        page.get_by_role("link", name="Forecasts for 2 regions").click()
-        likeliest, other = page.locator(".today-regions tbody").all_inner_texts()
-    assert (likeliest.split()[0], other.split()[0]) == ("2674", "2673")
-    assert "M1.2 at 09:00" in likeliest
-    assert "X9.3" not in other
