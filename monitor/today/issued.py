@@ -25,6 +25,7 @@ from monitor.settings.scoring import RulesOf
 from monitor.status.corrections import proven_correction
 from monitor.status.flares import FlareList, rotation_to
 from monitor.status.reading import EMPTY, Snapshot, read_histories
+from monitor.status.rotation import Rotation, read_rotation
 from monitor.store.forecasts import read_given_pairs
 from monitor.store.today import read_forecasts_known, with_issue_times
 from monitor.verification.advice.correction import Correction
@@ -56,6 +57,7 @@ class Issued:
     days: Mapping[Place, Blend] = field(default_factory=dict)
     next_24h: Mapping[str, Blend] = field(default_factory=dict)
     at_midnight: Mapping[str, float] = field(default_factory=dict)
+    rotation: Rotation = field(default_factory=dict, compare=False)  # for the page's picture
 
     @cached_property
     def flares(self) -> FlareList:
@@ -117,8 +119,10 @@ def read_issued(
     issuing = {v.key for v in snapshot.series if v.unscored[PENDING] or v.unscored[LATE]}
     others = {ids[v.key]: v.key for v in snapshot.series if v.key in ids and v.key not in issuing}
     issuing |= {others[each] for each in with_issue_times(connection, others)}
+    same_day = last.snapshot is snapshot and last.moment.date() == day
     return Issued(
         *(moment, snapshot, dict(forecasts), frozenset(issuing), flares, past),
+        rotation=last.rotation if same_day else read_rotation(connection, day),
         days=blends.days,
         next_24h=replace(blends, faults=_faults_shown(snapshot, ids, day)).next_24h,
         at_midnight={e: blend.probability for e, blend in _at_midnight(blends).next_24h.items()},

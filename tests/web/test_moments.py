@@ -165,3 +165,18 @@ def test_a_phone_opens_on_the_three_figures_and_folds_other_windows(fleet, page)
     page.click("#other-windows summary")
     assert "M1+/12h" in page.inner_text("#other-windows")
     assert not page.locator("#followed").count()
+
+
+def test_the_form_leads_to_a_past_moment_and_on_to_its_regions(fleet, page):
+    with listening(fleet.later.app) as server:
+        page.goto(server.url)
+        page.get_by_label("A past moment").fill(AT)
+        page.click(".today-foot button")
+        assert "As it stood on Mon 29 Jul 2024, 14:00 UTC" in page.inner_text(".today-past")
+        assert "X9.3" in page.inner_text("#followed")
+        assert "X9.3" not in page.inner_text("#next-24h") + page.inner_text("#days")
+        page.get_by_role("link", name="Forecasts for 2 regions").click()
+        likeliest, other = page.locator(".today-regions tbody").all_inner_texts()
+    assert (likeliest.split()[0], other.split()[0]) == ("2674", "2673")
+    assert "M1.2 at 09:00" in likeliest
+    assert "X9.3" not in other
