@@ -12,9 +12,10 @@ from monitor.cli.database import opened
 from monitor.cli.output import warn
 from monitor.records.days import utc_now
 from monitor.records.errors import InputError
+from monitor.records.wording import plural
 from monitor.report.sources import Sources
 from monitor.report.summary import Summary
-from monitor.web.report import render_report
+from monitor.web.report import Report
 
 app = typer.Typer()
 
@@ -31,6 +32,10 @@ def report(
             parser=parse_probability, metavar="T", help='The probability from which to score "yes".'
         ),
     ] = 0.5,
+    charts: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", file_okay=False, help="Save each chart there, as an SVG."),
+    ] = None,
 ) -> None:
     """Write a verification report: a summary, then each series with its charts, in one file."""
 
@@ -38,16 +43,22 @@ def report(
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"the report comes first, and its name ends in .html; got {out}")
     given.refuse_overwriting(out)
-    figures = Summary.of(_sources(given), given.days, given.settings, threshold)
+    made = Report(Summary.of(_sources(given), given.days, given.settings, threshold))
     # The service knows nothing of what is in the files.
     page_url = "" if given.files else str(given.settings.public_url or "")
-    out.write_text(render_report(figures, utc_now(), page_url, not summary), encoding="utf-8")
+    out.write_text(made.html(utc_now(), page_url, whole=not summary), encoding="utf-8")
     warn(f"Wrote {out}")
+    if charts:
+        files = made.svg_files()
+        charts.mkdir(parents=True, exist_ok=True)
+        for name, text in files.items():
+            (charts / name).write_text(text, encoding="utf-8")
+        warn(f"Wrote {plural(len(files), 'chart')} in {charts}")
 
 
 def _sources(given: inputs.Inputs) -> Sources:
     if given.files:
-        return Sources.of_files(list(given.histories()), given._records.seen)
+        return Sources.of_files(list(given.histories()), given.observed_in_files)
     with opened(given.db, given.config, reading=True) as (database, _), database.read() as reading:
         if given.opens is None:
             return Sources.read(reading, given.wanted, given.days)

@@ -1,88 +1,101 @@
 """What changed since the period before, and which of it is beyond chance."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
+from monitor.records.events import Event
 from monitor.records.series import SeriesKey
-from monitor.records.wording import number, plural
+from monitor.records.wording import listed, number
 from monitor.report.flares import flare_days
 from monitor.report.page_budget import named
-from monitor.report.period import Period, targets_of
-from monitor.verification.scores.bootstrap import MIN_DAYS
+from monitor.report.period import Period, Scores
+from monitor.status.standing import Answer
 from monitor.verification.scores.change import rate_change
 
 _EVENTS_COUNTED = 3
-_RATES = {
-    1: "The rise is beyond chance.",
-    -1: "The fall is beyond chance.",
-    0: "That is within chance, as flare days come in runs.",
-    None: "The days are too few to tell a change from chance.",
-}
 
 
-def changes(now: Period, before: Period) -> list[str]:
-    if not before.scored:
-        return ["Nothing was scored in the period before, so there is nothing to compare with."]
-    return [*_activity(now, before), *_standings(now, before), *_skill(now, before)]
+def changes(now: Period, before: Period, year: Scores | None) -> list[str]:
+    """`year` is the twelve months before a calendar month."""
+    earlier: dict[str, Scores] = {"the month before" if year else "the period before": before}
+    if year:
+        earlier["the past twelve months"] = year
+    found = list(_activity(now, earlier))
+    if before.scored:
+        found += _standings(now, before)
+    else:
+        found.append(f"Nothing was scored in {next(iter(earlier))}.")
+    return [*found, *_skill(now, earlier)]
 
 
-def skill_change(key: SeriesKey, now: Period, before: Period) -> int | None:
+def skill_change(key: SeriesKey, now: Scores, before: Scores) -> int | None:
     """1 or -1 if a series' skill rose or fell beyond chance, and None if that cannot be told."""
-    earlier = before.results.get(key)
-    return now.results[key].skill.against(earlier.skill) if earlier else None
+    return now.skill(key).against(before.skill(key))
 
 
-def _activity(now: Period, before: Period) -> Iterator[str]:
-    days = [flare_days(period.own_pairs) for period in (now, before)]
-    events = dict.fromkeys(each.event for each in targets_of(now.scored.keys() & before.scored))
-    for event in list(events)[:_EVENTS_COUNTED]:
-        new, old = (each.filter(event=event)["outcome"].to_numpy() for each in days)
-        same = new.mean() == old.mean()
-        finding = "That is no change." if same else _RATES[rate_change(new, old, now.confidence)]
-        yield (
-            f"{event} flare days: {new.sum():,} of {len(new):,}, against {old.sum():,} of "
-            f"{len(old):,} before. {finding}"
-        )
+def _activity(now: Period, earlier: dict[str, Scores]) -> Iterator[str]:
+    present = flare_days(now.own_pairs)
+    past = {name: flare_days(each.own_pairs) for name, each in earlier.items()}
+    for event in _one_for_each_class(set(present["event"]))[:_EVENTS_COUNTED]:
+        new = present.filter(event=event)["outcome"].to_numpy()
+        found = {
+            name: days.filter(event=event)["outcome"].to_numpy() for name, days in past.items()
+        }
+        olds = {name: old for name, old in found.items() if len(old)}
+        moves = {name: rate_change(new, old, now.confidence) for name, old in olds.items()}
+        counts = listed(f"{old.sum():,} of {len(old):,} in {name}" for name, old in olds.items())
+        beyond = [
+            f"{'more' if way > 0 else 'fewer'} than in {name}" for name, way in moves.items() if way
+        ]
+        if beyond:
+            finding = f" That is {listed(beyond)}, beyond chance."
+        else:
+            finding = " That is within chance." if set(moves.values()) == {0} else ""
+        if olds:
+            yield f"{event} flare days: {new.sum():,} of {len(new):,}, against {counts}.{finding}"
+
+
+def _one_for_each_class(names: set[str]) -> list[str]:
+    """Largest first. M1+ is taken before M, and a day's window before any other."""
+    events = sorted(
+        map(Event.parse, names), key=lambda e: (-e.floor, e.hours != 24, e.class_only, e.hours)
+    )
+    firsts: dict[int, str] = {}
+    for event in events:
+        firsts.setdefault(event.floor, str(event))
+    return list(firsts.values())
 
 
 def _standings(now: Period, before: Period) -> Iterator[str]:
-    moves: dict[str, list[SeriesKey]] = {
-        "Now on alert": [],
-        "No longer on alert": [],
-        "No longer OK, though not on alert": [],
-        "Now OK": [],
+    new, old = ({k: r.status for k, r in each.counted.items() if r.pairs} for each in (now, before))
+    moves: dict[tuple[Answer, Answer], list[SeriesKey]] = defaultdict(list)
+    for key in (key for key in new if key in old):
+        if new[key].answer != old[key].answer:
+            moves[old[key].answer, new[key].answer].append(key)
+    if new.keys() & old.keys() and not moves:
+        yield "No series' standing has changed."
+    yield from (f'From "{a}" to "{b}": {named(keys, 90)}.' for (a, b), keys in moves.items())
+    for move, keys in (("now, but not before", new), ("before, but not now", old)):
+        if alone := [key for key in keys if key not in new or key not in old]:
+            yield f"Scored {move}: {named(alone, 90)}."
+
+
+def _skill(now: Period, earlier: dict[str, Scores]) -> Iterator[str]:
+    moves = {
+        (name, key): skill_change(key, now, then)
+        for name, then in earlier.items()
+        for key in now.counted
     }
-    both = [key for key in now.scored if key in before.scored]
-    for key in both:
-        new, old = now.results[key].status, before.results[key].status
-        happened = (
-            new.view.unreliable and not old.view.unreliable,
-            old.view.unreliable and not new.view.unreliable,
-            old.trusted and not new.trusted and not new.view.unreliable,
-            new.trusted and not old.trusted,
-        )
-        for keys, moved in zip(moves.values(), happened, strict=True):
-            keys += [key] * moved
-    if both and not any(moves.values()):
-        yield "The same series are on alert, and the same are OK, as when the period before ended."
-    moves["Scored now, but not before"] = [key for key in now.scored if key not in both]
-    moves["Scored before, but not now"] = [key for key in before.scored if key not in both]
-    yield from (f"{move}: {named(keys, 90)}." for move, keys in moves.items() if keys)
-
-
-def _skill(now: Period, before: Period) -> Iterator[str]:
-    def described(key: SeriesKey) -> str:
-        old, new = (number(each.results[key].skill.value, "+.2f") for each in (before, now))
-        return f"{key} from {old} to {new}"
-
-    moves = {key: skill_change(key, now, before) for key in now.scored if key in before.scored}
-    for way, verb in ((-1, "fell"), (1, "rose")):
-        if moved := [described(key) for key, move in moves.items() if move == way]:
-            yield f"Skill {verb} beyond chance: {named(moved)}."
-    if steady := list(moves.values()).count(0):
-        yield f"For {steady:,} series, the change in skill is within chance."
-    if untold := list(moves.values()).count(None):
-        yield (
-            f"For {untold:,} series, a change in skill cannot be told from chance: "
-            "one of the periods has too few days with a flare, or too few without, "
-            f"or under {plural(MIN_DAYS, 'scored day')}."
-        )
+    for name, then in earlier.items():
+        for way, verb in ((-1, "fell"), (1, "rose")):
+            moved = [
+                f"{key} from {number(then.skill(key).value, '+.2f')} "
+                f"to {number(now.skill(key).value, '+.2f')}"
+                for key in now.counted
+                if moves[name, key] == way
+            ]
+            if moved:
+                yield f"Beside {name}, skill {verb} beyond chance: {named(moved, 100)}."
+    changed = {key for (_, key), move in moves.items() if move}
+    if steady := {key for (_, key), move in moves.items() if move == 0} - changed:
+        yield f"For {len(steady):,} series, the change in skill is within chance."

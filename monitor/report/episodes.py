@@ -15,7 +15,7 @@ from monitor.records.wording import plural
 from monitor.report import page_budget
 from monitor.report.page_budget import named
 from monitor.report.period import Period, Result
-from monitor.status.sentences import explain_shift
+from monitor.status import sentences
 from monitor.status.standing import Standing
 from monitor.verification.alerts.verdict import ALERTS
 
@@ -27,7 +27,7 @@ class Spell(NamedTuple):
     standing: Standing
     start: date
     end: date | None  # the first day without it; None if it outlasted the period
-    explanation: str
+    evidence: str
     notes: Sequence[Note]
 
     @property
@@ -50,7 +50,7 @@ class Alerts:
 
     @classmethod
     def of(cls, period: Period, lines: int) -> Self:
-        results = period.results.values()
+        results = period.counted.values()
         repairs = {
             note.id: note
             for result in results
@@ -81,10 +81,13 @@ def _alerts(result: Result) -> Iterator[Spell]:
         if episode.end:
             drifts = (each for each in view.episodes if each.alert == Standing.DRIFTING)
             worst = next((e for e in drifts if episode.start <= e.start < episode.end), episode)
-            standing, explanation = Standing(worst.alert), f"At the time: {worst.explanation}"
+            standing, evidence = Standing(worst.alert), worst.evidence
         else:
-            standing, explanation = view.state, view.explanation
-        yield _spell(result, standing, episode.start, episode.end, explanation)
+            standing, evidence = (
+                view.state,
+                sentences.evidence(view.key, view.verdict) if view.verdict else episode.evidence,
+            )
+        yield _spell(result, standing, episode.start, episode.end, evidence)
 
 
 def _shifts(result: Result, days: Days) -> Iterator[Spell]:
@@ -92,9 +95,7 @@ def _shifts(result: Result, days: Days) -> Iterator[Spell]:
     during = shifts.filter(pl.col("date").is_between(*days))
     for day, since, factor in during.unique("since", keep="last", maintain_order=True).rows():
         end = None if view.shift and view.shift.since == since else day + timedelta(1)
-        yield _spell(
-            result, Standing.SHIFTED, since, end, explain_shift(view.key, day, since, factor)
-        )
+        yield _spell(result, Standing.SHIFTED, since, end, sentences.shift_evidence(factor))
 
 
 def _stuck(result: Result) -> Iterator[Spell]:
@@ -102,16 +103,16 @@ def _stuck(result: Result) -> Iterator[Spell]:
     if view.verdict and result.status.standing == Standing.STUCK:
         dates = result.history.timeline["date"]
         start = dates.filter(dates <= view.verdict.date).tail(view.verdict.stuck_days)[0]
-        yield _spell(result, Standing.STUCK, start, None, view.explanation)
+        yield _spell(result, Standing.STUCK, start, None, result.status.evidence)
 
 
 def _spell(
-    result: Result, standing: Standing, start: date, end: date | None, explanation: str
+    result: Result, standing: Standing, start: date, end: date | None, evidence: str
 ) -> Spell:
     faults: dict[Standing, Fault] = {Standing.SHIFTED: "shifted", Standing.STUCK: "stuck"}
     fault = faults.get(standing, "unreliable")
     notes = [note for note in result.status.view.notes if note.acknowledges(start, end, fault)]
-    return Spell(result.key, standing, start, end, explanation, notes)
+    return Spell(result.key, standing, start, end, evidence, notes)
 
 
 def _by_importance(spells: Sequence[Spell]) -> list[Spell]:
@@ -145,7 +146,7 @@ def _newest(notes: Sequence[Note]) -> list[str]:
 
 
 def _lines(item: Item) -> int:
-    return 1 + page_budget.lines_of([item.spell.explanation, *item.notes])
+    return 1 + page_budget.lines_of([item.spell.evidence, *item.notes])
 
 
 def _left_out(spells: Sequence[Spell], repairs: int) -> str:

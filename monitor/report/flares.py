@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 import polars as pl
 
 from monitor.pairing.outcomes import UNCOVERED, outcomes
+from monitor.pairing.pairs import VALID_FROM
 from monitor.records.batches import Observations
 from monitor.records.days import Days
-from monitor.records.events import LETTER_FLUX, NO_REGION, Event, class_name
+from monitor.records.events import LETTER_FLUX, NO_REGION, UNSIZED_FLUX, Event, class_name
 from monitor.records.series import SCOPE, SeriesKey
 from monitor.settings.scoring import Rules
 
@@ -27,6 +28,24 @@ class Occurrence(NamedTuple):
     source: str
     region: int = NO_REGION
     counts: tuple[int, ...] = ()  # of a day's X, M and C flares
+    began: datetime | None = None  # a listed flare's start, or that of the window that gave the day
+
+    @property
+    def letter(self) -> str:
+        return class_name(self.flux)[0]
+
+    @property
+    def sized(self) -> bool:
+        return bool(self.at) and self.flux not in UNSIZED_FLUX.values()
+
+    @property
+    def start(self) -> datetime:
+        return self.began or datetime.combine(self.day, time())
+
+    @property
+    def moment_before(self) -> datetime:
+        """A day's flares all came after it opened."""
+        return self.start - timedelta(minutes=1) if self.at else self.start
 
     def is_of(self, event: Event) -> bool:
         return event.floor <= self.flux < (event.ceiling or self.flux + 1)
@@ -39,14 +58,14 @@ def flare_days(pairs: pl.DataFrame) -> pl.DataFrame:
         days.agg(pl.min("opens"), pl.max("outcome"))
         .sort("date", "scope", "opens", -pl.col("outcome"))
         .unique(["event", "date"], keep="first", maintain_order=True)
-        .select("event", "date", "outcome")
+        .select("event", "date", "outcome", began=VALID_FROM)
     )
 
 
 def occurrences(
     pairs: pl.DataFrame, days: Days, seen: Observations | None, rules: Rules
 ) -> list[Occurrence]:
-    """The flares in `days` that count for some event of these pairs, largest first."""
+    """The flares in `days` from the smallest class that these pairs forecast up, largest first."""
     events = {name: Event.parse(name) for name in pairs["event"].unique().sort()}
     floors = sorted({event.floor for event in events.values()}, reverse=True)
     flared = flare_days(pairs).filter(outcome=1)
@@ -63,21 +82,17 @@ def occurrences(
             found += _counted(alone.daily_counts, active, floors[-1])
             uncovered = uncovered.filter(outcome == UNCOVERED)
         found += (
-            Occurrence(day, None, floor, name, FROM_PAIRS)
-            for name, day, _ in flared.filter(pl.col("date").is_in(uncovered.implode())).rows()
+            Occurrence(day, None, floor, name, FROM_PAIRS, began=began)
+            for name, day, _, began in flared.filter(
+                pl.col("date").is_in(uncovered.implode())
+            ).rows()
             if events[name].floor == floor
         )
-    forecast = set(flared["date"])
-    wanted = (
-        each
-        for each in found
-        if any(map(each.is_of, events.values())) or (not each.at and each.day in forecast)
-    )
-    return list(_each_day_once(sorted(wanted, key=_size, reverse=True)))
+    return list(_each_day_once(sorted(found, key=_size, reverse=True)))
 
 
 def in_time_order(occurrence: Occurrence) -> datetime:
-    return occurrence.at or datetime.combine(occurrence.day, time())
+    return occurrence.at or occurrence.start
 
 
 def _sources(seen: Observations | None, rules: Rules) -> Iterator[tuple[str, Observations]]:
@@ -97,11 +112,13 @@ def _sources(seen: Observations | None, rules: Rules) -> Iterator[tuple[str, Obs
 def _listed(
     flares: pl.DataFrame, days: pl.Series, floor: int, ceiling: int | None, rules: Rules
 ) -> Iterator[Occurrence]:
-    timed = flares.select("flux", "source", "region", at=pl.coalesce(rules.flare_time, "start"))
+    timed = flares.select(
+        "flux", "source", "region", "start", at=pl.coalesce(rules.flare_time, "start")
+    )
     chosen = timed.filter(pl.col("at").dt.date().is_in(days.implode()), pl.col("flux") >= floor)
-    for flux, source, region, at in chosen.rows():
+    for flux, source, region, start, at in chosen.rows():
         if not ceiling or flux < ceiling:
-            yield Occurrence(at.date(), at, flux, class_name(flux), source, region)
+            yield Occurrence(at.date(), at, flux, class_name(flux), source, region, began=start)
 
 
 def _counted(counts: pl.DataFrame, days: pl.Series, least: int) -> Iterator[Occurrence]:

@@ -7,27 +7,33 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
+from monitor.records.wording import listed
+
 Item = TypeVar("Item")
 
 # In lines of print:
 SCORECARD = 42
 GRID = 20
 RANKING = 22
-RANKING_NOTES = 5
-FLARES = 31
-ALERTS = 36
+LEAGUE = 22
+LEAGUE_FRAME = 7  # its headings and its key
+FLARES = 34
+ALERTS = 42
 
-RANKINGS_ABREAST = 3
+_ABREAST = 3
+LOSSES_TOLD = 2  # rankings whose lost days are explained
+LEAGUE_NAME, SHORT_NAME = 24, 14  # characters on a line, without and with the past twelve months
 GRID_COLUMNS = 9
 FLARE_COLUMNS = 20
+HEADINGS = 110  # characters across the table of flares
 NOTES_PER_ALERT = 2
 NOTE_LENGTH = 240
 
 _LINE_LENGTH = 120
 
 
-def lines_of(texts: Iterable[str]) -> int:
-    return sum(math.ceil(len(text) / _LINE_LENGTH) for text in texts)
+def lines_of(texts: Iterable[str], length: int = _LINE_LENGTH) -> int:
+    return sum(math.ceil(len(text) / length) for text in texts)
 
 
 def fitting(items: Sequence[Item], size: Callable[[Item], int], room: int) -> list[Item]:
@@ -39,6 +45,15 @@ def fitting(items: Sequence[Item], size: Callable[[Item], int], room: int) -> li
     return list(items)
 
 
+def abreast(
+    tables: Sequence[Item], size: Callable[[Item], int], room: int
+) -> tuple[list[Item], int]:
+    """The tables that fit when they stand three in a row, and the lines that they take."""
+    bands = [tables[at : at + _ABREAST] for at in range(0, len(tables), _ABREAST)]
+    heights = fitting([max(map(size, band)) for band in bands], int, room)
+    return list(tables[: _ABREAST * len(heights)]), sum(heights)
+
+
 def named(things: Iterable[object], length: int = _LINE_LENGTH) -> str:
     """A list in words, of as many things as fit in `length` characters.
 
@@ -46,7 +61,4 @@ def named(things: Iterable[object], length: int = _LINE_LENGTH) -> str:
     ('a, b and c', 'one, two and 2 more', 'a')
     """
     names = [str(each) for each in things]
-    shown = fitting(names, lambda name: len(name) + len(", "), length)
-    if len(shown) < len(names):
-        shown.append(f"{len(names) - len(shown):,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return listed(names, len(fitting(names, lambda name: len(name) + len(", "), length)))

@@ -1,7 +1,6 @@
 """Every series' figures in a period, beside those of the period before it."""
 
 from calendar import monthrange
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -13,9 +12,10 @@ import polars as pl
 from monitor.records.days import Days, spanning
 from monitor.records.errors import NoPairsError
 from monitor.records.events import Event
-from monitor.records.series import SeriesKey
+from monitor.records.series import SCOPE, SeriesKey
 from monitor.report.sources import Sources
 from monitor.settings import Settings
+from monitor.status.comparing import pairs_of
 from monitor.status.fleet import Fleet, fleet_at
 from monitor.status.history import History
 from monitor.status.reading import snapshot_of
@@ -24,6 +24,8 @@ from monitor.verification.scores.change import Estimate
 from monitor.verification.scores.contingency import contingency
 from monitor.verification.scores.histograms import ALL_DAYS, window_name
 from monitor.verification.scores.skill import skill
+
+CLIMATOLOGY = "climatology"
 
 
 class Target(NamedTuple):
@@ -53,15 +55,15 @@ class Result:
 
     history: History
     status: Status  # on the period's last day
-    skills: Mapping[str, Estimate]  # Brier skill, by its reference
 
     @property
     def key(self) -> SeriesKey:
         return self.history.key
 
     @property
-    def skill(self) -> Estimate:
-        return self.skills.get("climatology", Estimate(None))
+    def order(self) -> tuple[bool, str]:
+        """By name, with the monitor's own after the models."""
+        return self.status.derived, self.key.model.casefold()
 
     @property
     def window(self) -> Window:
@@ -83,40 +85,66 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Period:
+class Scores:
+    """Every series' skill on some days."""
+
     days: Days
     confidence: float
+    pairs: pl.DataFrame  # up to the last day, the earlier ones included
+
+    @cached_property
+    def own_pairs(self) -> pl.DataFrame:
+        return self.pairs.filter(pl.col("date") >= self.days.first)
+
+    def skill(self, key: SeriesKey, reference: str = CLIMATOLOGY) -> Estimate:
+        return self._estimates.get((key, reference), Estimate(None))
+
+    def counts(self, key: SeriesKey) -> tuple[int, int]:
+        """Its forecasts that a flare followed, and all that were scored."""
+        return self._counts.get(key, (0, 0))
+
+    @cached_property
+    def skills(self) -> pl.DataFrame:
+        return skill(self.pairs, self.confidence, self.days, scores=("brier",))
+
+    @cached_property
+    def _estimates(self) -> dict[tuple[SeriesKey, str], Estimate]:
+        rows = self.skills.to_dicts()
+        return {
+            (key_of(row), row["reference"]): Estimate(
+                row["skill"], row["skill_low"], row["skill_high"]
+            )
+            for row in rows
+        }
+
+    @cached_property
+    def _counts(self) -> dict[SeriesKey, tuple[int, int]]:
+        series = self.own_pairs.with_columns(scope=SCOPE).group_by(SeriesKey._fields)
+        rows = series.agg(pl.sum("outcome"), pl.len()).to_dicts()
+        return {key_of(row): (row["outcome"], row["len"]) for row in rows}
+
+
+@dataclass(frozen=True)
+class Period(Scores):
     threshold: float  # "yes" is this probability or more
-    pairs: pl.DataFrame  # records.PAIRS up to the last day, the earlier ones included
     fleet: Fleet
     results: Mapping[SeriesKey, Result]  # worst first
 
     @classmethod
     def of(cls, sources: Sources, days: Days, settings: Settings, threshold: float) -> Self:
         confidence, histories = settings.confidence, sources.histories
-        pairs = pl.concat(history.plain_pairs(Days(last=days.last)) for history in histories)
+        pairs = pairs_of(histories, Days(last=days.last))
         present = {history.key: history for history in histories if history.touches(days)}
         views = (history.view(confidence, days) for history in present.values())
         fleet = fleet_at(snapshot_of(views, sources.models), settings, days.times[1])
-        skills: dict[SeriesKey, dict[str, Estimate]] = defaultdict(dict)
-        for row in skill(pairs, confidence, days, scores=("brier",)).to_dicts():
-            estimate = Estimate(row["skill"], row["skill_low"], row["skill_high"])
-            skills[_key(row)][row["reference"]] = estimate
-        statuses = {status.view.key: status for status in fleet.entries}
-        results = {
-            key: Result(present[key], status, skills[key]) for key, status in statuses.items()
-        }
-        return cls(days, confidence, threshold, pairs, fleet, results)
+        results = {status.key: Result(present[status.key], status) for status in fleet.entries}
+        return cls(days, confidence, pairs, threshold, fleet, results)
 
     @cached_property
     def yes_no(self) -> dict[SeriesKey, Mapping[str, Any]]:
         """Each scored series' row of CONTINGENCY."""
         table = contingency(self.pairs, self.threshold, self.confidence, self.days)
-        return {_key(row): row for row in table.to_dicts()}
-
-    @property
-    def own_pairs(self) -> pl.DataFrame:
-        return self.pairs.filter(pl.col("date") >= self.days.first)
+        return {key_of(row): row for row in table.to_dicts()}
 
     @property
     def has_single_classes(self) -> bool:
@@ -125,6 +153,18 @@ class Period:
     @property
     def scored(self) -> dict[SeriesKey, Result]:
         return {key: result for key, result in self.results.items() if result.pairs}
+
+    @property
+    def counted(self) -> dict[SeriesKey, Result]:
+        """The models' series, without the monitor's own."""
+        return {key: result for key, result in self.results.items() if not result.status.derived}
+
+    @property
+    def summarised(self) -> list[Result]:
+        """The summary has room for the monitor's own at their shortest lead alone."""
+        own = [result for result in self.results.values() if result.status.derived]
+        lead = min((result.key.lead for result in own), default=None)
+        return [*self.counted.values(), *(result for result in own if result.key.lead == lead)]
 
 
 def reported_days(histories: Sequence[History], asked: Days) -> Days:
@@ -172,5 +212,5 @@ def targets_of(keys: Iterable[SeriesKey]) -> list[Target]:
     return sorted(set(map(Target.of, keys)), key=lambda target: target.order)
 
 
-def _key(row: Mapping[str, Any]) -> SeriesKey:
+def key_of(row: Mapping[str, Any]) -> SeriesKey:
     return SeriesKey(*(row[name] for name in SeriesKey._fields))

@@ -1,24 +1,31 @@
 """The models in order of Brier score, on the windows that they share."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
+import polars as pl
+
+from monitor.records.batches import PAIRS
+from monitor.records.events import Event
+from monitor.records.series import SCOPE, SeriesKey
 from monitor.records.wording import plural
 from monitor.report import page_budget
 from monitor.report.page_budget import named
-from monitor.report.period import Period, Target, targets_of
+from monitor.report.period import Period, Target, key_of, targets_of
 from monitor.verification.scores.comparison import compare
 
 _HEADING_LINES = 3
 
 
-class League(NamedTuple):
+@dataclass(frozen=True)
+class Table:
     """Two or more models that are ranked together."""
 
+    period: Period
     target: Target
     rows: Sequence[Mapping[str, Any]]  # of RANKING, best first
-    alerted: Collection[str]  # the models that are on alert for this target
 
     @property
     def telling(self) -> bool:
@@ -31,64 +38,78 @@ class League(NamedTuple):
         return bool(self.rows[0]["group"] == 1)
 
     @property
-    def basis(self) -> str:
-        first = self.rows[0]
-        return f"{plural(first['pairs'], 'shared window')}, {first['events']:,} with a flare"
+    def rests_on(self) -> str:
+        first, (start, end) = self.rows[0], self.period.days
+        shared, days = first["pairs"], plural((end - start).days + 1, "day")
+        if self.target.scope == "disk" and Event.parse(self.target.event).hours >= 24:
+            return f"{shared:,} of {days}, {first['events']:,} with a flare"
+        return f"{plural(shared, 'window')} in {days}, {first['events']:,} with a flare"
+
+    @property
+    def lost_days(self) -> str:
+        """Who lacks the days that another of them has, the most first. Empty if none does."""
+        target = self.target
+        pairs = self.period.own_pairs.filter(
+            pl.col("model").is_in([row["model"] for row in self.rows]),
+            SCOPE.eq(target.scope),
+            event=target.event,
+            lead=target.lead,
+        )
+        missed = pairs.group_by("model").agg(days=pairs["date"].n_unique() - pl.n_unique("date"))
+        worst = missed.filter(pl.col("days") > 0).sort(["days", "model"], descending=[True, False])
+        gaps = [f"{model} lacks {days:,}" for model, days in worst.rows()]
+        return f"For {target}, a day counts only if all have it: {named(gaps, 60)}." if gaps else ""
 
     def __str__(self) -> str:
-        firsts = (row["model"] for row in self.rows if row["rank"] == 1)
-        leaders = [f"{name} (on alert)" if name in self.alerted else name for name in firsts]
-        opening = (
-            f"For {self.target}, {named(leaders, 40)} rank{'s' if len(leaders) == 1 else ''} "
-            f"first of {len(self.rows)}"
-        )
-        if not self.telling:
-            return f"{opening}, but that is no evidence: it rests on {self.basis}."
+        def leader(model: str) -> str:
+            status = self.period.results[key_of({"model": model, **self.target._asdict()})].status
+            return f"{model} (on alert)" if status.view.unreliable else model
+
+        leaders = [leader(row["model"]) for row in self.rows if row["rank"] == 1]
         worse = sum(bool(row["worse"]) for row in self.rows)
         return (
-            f"{opening}, and {worse or 'none'} {'are' if worse > 1 else 'is'} behind beyond chance."
+            f"For {self.target}, {named(leaders, 40)} rank{'s' if len(leaders) == 1 else ''} first "
+            f"of {len(self.rows)}, and {worse or 'none'} {'are' if worse > 1 else 'is'} behind "
+            f"beyond chance. That rests on {self.rests_on}."
         )
 
 
 @dataclass(frozen=True)
 class Ranking:
-    leagues: list[League]
+    tables: list[Table]
     notes: list[str]
+    lines: int
 
     @classmethod
     def of(cls, period: Period) -> Self:
-        if len({key.model for key in period.scored}) == 1:
-            return cls([], ["Only one model was scored, so there is nothing to rank."])
-        table = compare(period.own_pairs, "brier", period.confidence)
-        on_alert = [key for key, result in period.scored.items() if result.status.view.unreliable]
-        leagues, notes = [], []
-        for target in targets_of(period.scored):
-            rows = table.filter(**target._asdict())
-            alerted = {key.model for key in on_alert if Target.of(key) == target}
-            groups = rows.drop_nulls("group").partition_by("group")
-            leagues += [
-                League(target, group.to_dicts(), alerted) for group in groups if len(group) > 1
-            ]
-            own = [note for each in rows["notes"] for note in each]
-            notes += [*(f"{target}: {note}" for note in own[:1]), *own[1:]]
-        leagues.sort(key=lambda league: not league.main)
-        step = page_budget.RANKINGS_ABREAST
-        bands = [leagues[at : at + step] for at in range(0, len(leagues), step)]
-        shown = leagues[: step * len(page_budget.fitting(bands, _height, page_budget.RANKING))]
-        return cls(shown, list(_notes(notes, leagues[len(shown) :])))
+        """The monitor's own forecasts are made from the models', and so are no rivals of theirs."""
+        keys = [key for key, result in period.counted.items() if result.pairs]
+        if len(models := {key.model for key in keys}) < 2:
+            return cls([], [], 0)
+        pairs = period.own_pairs.filter(pl.col("model").is_in(models)).select(*PAIRS)
+        ranked = compare(pairs, "brier", period.confidence)
+        tables = [
+            Table(period, target, group.to_dicts())
+            for target in targets_of(keys)
+            for group in ranked.filter(**target._asdict()).drop_nulls("group").partition_by("group")
+            if len(group) > 1
+        ]
+        placed = {(row["model"], *table.target) for table in tables for row in table.rows}
+        entered = Counter(map(Target.of, keys))
+        apart = [key for key in sorted(keys) if key not in placed and entered[Target.of(key)] > 1]
+        # With no flare, the order says only who forecast lowest.
+        flared = sorted((t for t in tables if t.rows[0]["events"]), key=lambda t: not t.main)
+        shown, lines = page_budget.abreast(
+            flared, lambda table: _HEADING_LINES + len(table.rows), page_budget.RANKING
+        )
+        return cls(shown, list(_notes(shown, apart, len(flared), len(tables))), lines)
 
 
-def _height(band: Sequence[League]) -> int:
-    return _HEADING_LINES + max(len(league.rows) for league in band)
-
-
-def _notes(notes: Sequence[str], dropped: Sequence[League]) -> Iterator[str]:
-    shown = page_budget.fitting(
-        notes, lambda note: page_budget.lines_of([note]), page_budget.RANKING_NOTES
-    )
-    yield from shown
-    rest = [plural(len(dropped), "more ranking")] if dropped else []
-    if len(notes) > len(shown):
-        rest.append(f"{plural(len(notes) - len(shown), 'more note')} on who can be ranked")
-    if rest:
-        yield f"Left out: {' and '.join(rest)}. The compare command gives them all."
+def _notes(shown: Sequence[Table], apart: list[SeriesKey], flared: int, made: int) -> Iterator[str]:
+    yield from [table.lost_days for table in shown if table.lost_days][: page_budget.LOSSES_TOLD]
+    if apart:
+        yield f"Not ranked, for want of windows and outcomes in common: {named(apart, 90)}."
+    if made > flared:
+        yield "Models are not ranked where their shared windows had no flare."
+    if flared > len(shown):
+        yield f"Left out: {plural(flared - len(shown), 'more ranking')}."

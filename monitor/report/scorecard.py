@@ -7,11 +7,11 @@ from monitor.report import page_budget
 from monitor.report.changes import skill_change
 from monitor.report.page_budget import named
 from monitor.report.period import Period, Result, Target, targets_of
+from monitor.status.standing import Answer
 
 
 class Row(NamedTuple):
     result: Result
-    before: Result | None
     change: int | None  # as `skill_change` gives it
 
 
@@ -25,14 +25,15 @@ class Scorecard:
 
     @classmethod
     def of(cls, now: Period, before: Period) -> Self:
-        targets = targets_of(now.results)
+        targets = targets_of(result.key for result in now.summarised)
         rows: dict[Target, list[Row]] = {target: [] for target in targets}
-        for key in sorted(now.results, key=lambda key: key.model.casefold()):
-            row = Row(now.results[key], before.results.get(key), skill_change(key, now, before))
-            rows[Target.of(key)].append(row)
+        for result in sorted(now.summarised, key=lambda result: result.order):
+            rows[Target.of(result.key)].append(Row(result, skill_change(result.key, now, before)))
         full = page_budget.fitting(
             targets, lambda target: len(rows[target]) + 1, page_budget.SCORECARD
         )
+        if len(now.summarised) + len(targets) <= page_budget.SCORECARD + page_budget.GRID:
+            full = targets
         rest = targets[len(full) :]
         columns, dropped = rest[: page_budget.GRID_COLUMNS], rest[page_budget.GRID_COLUMNS :]
         grid: dict[str, dict[Target, Result]] = {}
@@ -42,22 +43,21 @@ class Scorecard:
         return cls(
             {target: rows[target] for target in sorted(full, key=lambda each: each.order[1:])},
             columns,
-            dict(sorted(grid.items(), key=lambda item: item[0].casefold())),
+            dict(sorted(grid.items(), key=lambda item: next(iter(item[1].values())).order)),
             _left_out([row.result for target in dropped for row in rows[target]], dropped),
         )
 
     @property
-    def kinds(self) -> list[Result]:
-        """One result for each standing that occurs in the grid, to explain the grid's marks."""
-        cells = (result for row in self.grid.values() for result in row.values())
-        ordered = sorted(cells, key=lambda result: result.status.rank)
-        return list({(r.status.standing, r.trusted_untried): r for r in ordered}.values())
+    def answers(self) -> list[Answer]:
+        """Those that occur in the grid, to explain its marks."""
+        found = {result.status.answer for row in self.grid.values() for result in row.values()}
+        return [answer for answer in Answer if answer in found]
 
     @property
     def spare_lines(self) -> int:
         """The room that it leaves to other parts."""
         used = sum(len(rows) + 1 for rows in self.tables.values())
-        return 0 if self.grid else max(page_budget.SCORECARD - used, 0) + page_budget.GRID
+        return 0 if self.grid else max(page_budget.SCORECARD + page_budget.GRID - used, 0)
 
 
 def _left_out(results: list[Result], targets: list[Target]) -> str:

@@ -11,7 +11,6 @@ from markupsafe import Markup
 from monitor.charts.svg import environment, svg_address
 from monitor.records import wording
 from monitor.records.series import SeriesKey
-from monitor.report.flare_table import in_percent, is_yes
 from monitor.status import sentences
 from monitor.status.figures import FIGURES
 from monitor.status.notes import current_notes
@@ -59,7 +58,6 @@ _templates.globals["words"] = today_words
 _templates.filters |= {
     each.__name__: each
     for each in (
-        *(in_percent, is_yes),
         *(wording.percent, wording.points, wording.number, wording.plural, wording.ago),
         *(wording.exact_percent, query, anchor),
         *(highlights.highlights, grid.kind_of, grid.history_skill, spells_of, wording.listed),

@@ -48,33 +48,37 @@ def fullest_summary(tmp_path_factory):
         few = frames[0][-3:].with_columns(lead=pl.lit(lead, pl.Int64))
         frames += [few, few.with_columns(model=pl.lit(MODELS[1]))[: lead % 2]]
     flares = [
-        flare(day, hour, f"{'CMX'[hour % 3]}{1 + day / 10}")
-        for day in range(60)
+        flare(day, hour, f"{'CMX'[hour % 3]}{2 + day / 100:.1f}")
+        for day in range(-60, 60)
         for hour in range(9)
     ]
-    written_by = {"text": "Magnetograms were late. " * 80, "author": "operator"}
-    written_by["written_at"] = datetime(2024, 5, 1)
+    written_by = {"text": "Magnetograms were late. " * 80, "written_at": datetime(2024, 5, 1)}
     series = {"event": "M1+", "lead": 1, "scope": "disk", "day": date(2024, 4, 28)}
-    notes = [Note(kind="acknowledged", model=m, **series, **written_by) for m in MODELS * 3]
-    notes += [Note(kind="mended", model=m, day=date(2024, 4, 1), **written_by) for m in MODELS[:4]]
+    notes = [
+        Note(kind="acknowledged", model=model, author=f"{shift} shift", **series, **written_by)
+        for model in MODELS
+        for shift in ("early", "late", "night")
+    ]
+    mending = {"kind": "mended", "day": date(2024, 4, 1), "author": "operator"}
+    notes += [Note(model=model, **mending, **written_by) for model in MODELS[:4]]
     url = f"sqlite:///{folder}/monitor.db"
     with Database(url) as database:
         prepare(database, None)
-        store(database, given(pl.concat(frames)), listing(at(0), at(60), *flares))
+        store(database, given(pl.concat(frames)), listing(at(-60), at(60), *flares))
         with database.write() as connection:
             for note in notes:
                 add_note(connection, note)
-    return written(folder, "--db", url, "--summary", "--from", "2024-03-11")
+    return written(folder, "--db", url, "--summary", "--from", "2024-04-01", "--to", "2024-04-30")
 
 
 @PAPERS
 def test_the_fullest_summary_of_18_models_takes_four_sheets(printed, fullest_summary, paper):
     sheets = printed(fullest_summary, paper)
     assert len(sheets) <= 4
-    heading = "Summary Simulated data · Verification report, 2024-03-11 to 2024-04-29"
+    heading = "Summary Simulated data · Verification report, 2024-04-01 to 2024-04-29"
     assert all(sheet.startswith(heading) for sheet in sheets)
     text = " ".join(sheets)
-    for left_out in ("series of C1+", "more rankings", "flares, none larger", "1 earlier note"):
+    for left_out in ("series of C1+", "more rankings", "none larger", "1 earlier note"):
         assert left_out in text
     assert "(cut short)" in text
     assert "Also still on" in text
@@ -112,6 +116,6 @@ def test_every_sheet_names_its_series(printed, month_of_two_models, paper):
         for event in ("M1+", "C1+")
     ]
     headings = [sheet.partition(" Verification report, 2020-06-19 to")[0] for sheet in sheets]
-    assert list(dict.fromkeys(headings)) == ["Summary", *chapters]
+    assert list(dict.fromkeys(headings)) == ["Summary", "The models side by side", *chapters]
     assert len(headings) > len(set(headings))  # so some heading had to be repeated
-    assert len(sheets) <= 12
+    assert len(sheets) <= 15

@@ -1,5 +1,6 @@
 import re
-from datetime import date
+from datetime import date, timedelta
+from xml.etree import ElementTree
 
 import polars as pl
 import pytest
@@ -26,7 +27,7 @@ def test_the_report_stands_alone_and_keeps_names_as_text(whole):
     assert len(ids) == len(set(ids))
     assert {link.removeprefix("#") for link in links_of(page)} <= set(ids)
     assert not re.search(r"<i>|<script|src=|href=\"(?!#|data:)|@import", page)
-    assert f"{HOSTILE} M1+ (day 1) has been drifting since" in text_of(page)
+    assert f"do not use as issued (drifting) {HOSTILE} M1+ (day 1) on alert" in text_of(page)
     assert ("<figure" in page) == whole
     assert "today" not in text_of(page)
     assert "Simulated data" not in text_of(page)
@@ -39,8 +40,8 @@ def test_a_period_has_its_own_figures_and_the_verdict_of_its_last_day():
     assert "Verification report, 2020-03-01 to 2020-03-31" in text_of(page)
     assert rows(page, "scorecard")[-1][2] == f"{flares}/31"
     assert f"day 1 31 {flares} " in text_of(page)
-    assert "No series was on alert" in words(page, "brief")
-    assert "No series had an alert" in words(page, "alerts")
+    assert "No model is on alert" in words(page, "brief")
+    assert "No model had an alert" in words(page, "alerts")
 
 
 def test_a_chapter_charts_skill_through_time_and_by_lead():
@@ -66,8 +67,8 @@ def test_a_short_period_keeps_the_remedy_of_the_whole_alert():
 
 def test_a_series_that_ended_early_is_not_counted_as_sound():
     brief = words(report(sound(), sound("early", 250)), "brief")
-    assert "trusted: 1 of 2 series, namely sound M1+ (day 1)." in brief
-    assert "not trusted: 1 of 2 series (1 ended)" in brief
+    assert "Trusted: 1 of 2 series, namely sound M1+ (day 1)." in brief
+    assert "Ended: 1 of 2 series, namely early M1+ (day 1)." in brief
 
 
 def test_a_period_before_a_fresh_start_is_reported_as_it_then_stood():
@@ -75,22 +76,22 @@ def test_a_period_before_a_fresh_start_is_reported_as_it_then_stood():
         days = Days(date(2020, 7, 1), date(2020, 7, 31))
         return text_of(report(broken(), days=days, whole=True, **settings))
 
-    assert "On alert at the end: 1 of 1" in july()
+    assert "Do not use as issued: 1 of 1" in july()
     assert july(models={"broken": {"since": "2020-12-01"}}) == july()
 
 
 def test_a_period_that_holds_a_fresh_start_is_counted_whole():
     page = report(broken(), whole=True, models={"broken": {"since": "2021-02-01"}})
     flares = broken()["outcome"].sum()
-    assert rows(page, "scorecard")[-1][1:3] == ["too little data", f"{flares}/400"]
+    assert rows(page, "scorecard")[-1][1:3] == ["not proven (too few days)", f"{flares}/400"]
     assert f"day 1 400 {flares} " in text_of(page)
     assert "until 2021-02-01" in words(page, "alerts")
 
 
 def test_a_single_day_can_be_reported():
     page = report(sound(days=1), sound("other", 1), whole=True)
-    assert "2 series had too few days" in words(page, "brief")
-    assert "nothing to compare with" in words(page, "changes")
+    assert "Not proven: 2 of 2 series (too few days)." in words(page, "brief")
+    assert "Nothing was scored in the period before" in words(page, "changes")
 
 
 def test_simulated_data_is_labelled_in_the_summary_and_over_its_chapters():
@@ -138,11 +139,11 @@ def test_a_series_with_nothing_scored_is_reported_as_such(sqlite_database, sqlit
     said = forecasts(forecast(0), forecast(0, model="waits", hour=12), forecast(0, region=3600))
     store(sqlite_database, said, listing(at(0), at(1), flare(0, 5, region=3600)))
     page = written(tmp_path, "--db", sqlite_url)
-    assert ["waits", "too little data", "Nothing was scored in the period."] in rows(
+    assert ["waits", "not proven (too few days)", "Nothing was scored in the period."] in rows(
         page, "scorecard"
     )
     assert "1 pending" in text_of(page)
-    assert "m M1+ (day 1, regions) has too little data" in text_of(page)
+    assert "m M1+ (day 1, regions) has too few days" in text_of(page)
 
 
 def test_any_name_stays_text_in_a_browser_and_fits_a_phone(page, tmp_path):
@@ -154,3 +155,39 @@ def test_any_name_stays_text_in_a_browser_and_fits_a_phone(page, tmp_path):
     assert page.inner_text(":target h2") == f"{HOSTILE} M1+ (day 1)"
     assert page.locator("i").count() == 0
     assert page.asked == [out.as_uri()]
+
+
+def test_each_chart_is_saved_under_a_safe_name_of_its_own(tmp_path):
+    data, folder = tmp_path / "pairs.csv", tmp_path / "figures"
+    models = ("w" * 50 + "1", "W" * 50 + "2", "../ours")
+    pl.concat(sound(name, 90) for name in models).drop("region", "opens").write_csv(data)
+    page = written(tmp_path, data, "--charts", folder)
+    files = {file.name: ElementTree.parse(file).getroot() for file in folder.iterdir()}
+    assert len({name.lower() for name in files}) == page.count("<figure")
+    assert {root.tag for root in files.values()} == {"{http://www.w3.org/2000/svg}svg"}
+    assert len(list(tmp_path.rglob("*.svg"))) == len(files)
+    for name in ("reliability_M1+_day1.svg", "roc_M1+_day1.svg"):
+        text = "".join(files[name].itertext())
+        assert "../ours" in text
+        assert "2020-01-01 to 2020-03-30" in text
+
+
+def test_several_files_are_read_and_nothing_is_stored(tmp_path, monkeypatch):
+    monkeypatch.setenv("FLARE_MONITOR_DATABASE", f"sqlite:///{tmp_path}/none.db")
+    days = [date(2024, 1, 1) + timedelta(n) for n in range(91)]
+    for model in ("ours", "theirs"):
+        lines = (f"{day},{model},M1+,{0.9 if n % 4 == 0 else 0.1}" for n, day in enumerate(days))
+        (tmp_path / f"{model}.csv").write_text("\n".join(["date,model,event,probability", *lines]))
+    lines = (f"{day}T10:00,M{1 + n / 10}" for n, day in enumerate(days[::4]))
+    (tmp_path / "flares.csv").write_text("\n".join(["start,class", *lines]))
+    out, files = tmp_path / "out.html", sorted(tmp_path.glob("*.csv"))
+    done = cli(
+        "report", out, *files, "--min-class", "M1", "--from", "2024-02-01", "--to", "2024-02-29"
+    )
+    assert "flares.csv: read as flares" in done.stderr
+    assert not (tmp_path / "none.db").exists()
+    page = out.read_text()
+    assert "The largest flare was M2.4, on 2024-02-26." in words(page, "brief")
+    # February has only 29 days, and still an interval.
+    assert "2 series beat flare history beyond chance" in words(page, "brief")
+    assert [row[:2] for row in rows(page, "league")[1:]] == [["1", "ours"], ["2", "theirs"]]

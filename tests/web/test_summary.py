@@ -25,15 +25,28 @@ from tests.web.reports import part, report, rows, words, written
 from tests.web.site import HOSTILE, broken, sound
 
 
-def test_a_period_with_no_flare_is_untested_and_never_a_plain_ok():
-    quiet = pairs_frame([0.01] * 400, [0] * 400, first=date(2021, 2, 4), model="sound")
-    for last, standing in ((date(2021, 3, 31), "OK earlier"), (date(2022, 2, 28), "untested")):
-        page = report(sound(), quiet, days=Days(date(2021, 3, 1), last), whole=True)
-        row = rows(page, "scorecard")[-1]
-        assert (row[1], *row[3:5]) == (standing, "no flare", "untested")
-        assert 'class="badge ok' not in page
-        assert "so trusted" not in words(page, "brief")
-        assert "No flare of the classes forecast" in words(page, "flares")
+def test_trust_from_earlier_days_is_marked_in_a_period_with_no_flare():
+    quiet = pairs_frame([0.01] * 60, [0] * 60, first=date(2021, 2, 4), model="sound")
+    page = report(sound(), quiet, days=Days(date(2021, 3, 1), date(2021, 3, 31)))
+    assert rows(page, "scorecard")[-1][1:4] == ["trusted on earlier days", "0/31", "no flare"]
+    assert "The period had no flare to test 1 of them." in words(page, "brief")
+
+
+def test_only_a_calendar_month_stands_beside_twelve():
+    def beside(first, last):
+        return words(report(sound(), days=Days(first, last)), "changes")
+
+    march = beside(date(2020, 3, 1), date(2020, 3, 31))
+    assert "February 2020 and the past twelve months, 2019-03-01 to 2020-02-29" in march
+    assert "January 2021 and the past twelve" in beside(date(2021, 2, 1), date(2021, 2, 28))
+    assert "before, 2020-01-01 to 2020-03-31" in beside(date(2020, 4, 1), date(2020, 6, 30))
+    assert "before, 2020-01-31 to 2020-03-01" in beside(date(2020, 3, 2), date(2020, 4, 1))
+
+
+def test_a_users_own_consensus_is_a_model():
+    page = report(sound("consensus", 60), sound(days=60))
+    assert "2 series of 2 models" in page
+    assert "†" not in page
 
 
 def test_a_break_is_a_change_beyond_chance_and_a_steady_model_is_none():
@@ -46,7 +59,7 @@ def test_a_break_is_a_change_beyond_chance_and_a_steady_model_is_none():
     page = report(*pairs, days=Days(first=date(2021, 2, 4)))
     changes = words(page, "changes")
     assert "the period before, 2020-07-19 to 2021-02-03" in changes
-    assert "Now on alert: breaks M1+ (day 1)." in changes
+    assert 'From "trusted" to "do not use as issued": breaks M1+ (day 1).' in changes
     assert "Scored now, but not before: new M1+ (day 1)." in changes
     assert "Scored before, but not now: gone M1+ (day 1)." in changes
     assert "For 1 series, the change in skill is within chance." in changes
@@ -55,7 +68,7 @@ def test_a_break_is_a_change_beyond_chance_and_a_steady_model_is_none():
     assert (by_model["breaks"][3], by_model["breaks"][5]) == (f"▼ {new}", old)
     assert "▼" not in by_model["steady"][3]
     assert "steady ranks first of 2, and 1 is behind beyond chance" in words(page, "brief")
-    assert "new is not ranked with" in words(page, "ranking")
+    assert "outcomes in common: new M1+ (day 1)." in words(page, "ranking")
 
 
 def test_a_leader_that_is_on_alert_is_said_to_be():
@@ -81,7 +94,8 @@ def test_each_flare_comes_from_the_first_source_that_covers_its_day(
         counts({1: (0, 9, 9), 2: (7, 3, 0)}),
         listing(at(0), at(4), flare(0, 3, "M7"), flare(2, 3, "M8"), flare(3, 9, "M9")),
     )
-    page = written(tmp_path, "--db", sqlite_url, "--summary")
+    models = ("--model", "a", "--model", "noon", "--model", "spots")
+    page = written(tmp_path, "--db", sqlite_url, "--summary", *models)
     assert rows(page, "flares") == [
         ["When", "Flare", "Event", "a", "noon", "spots, regions"],
         ["2024-03-02 06:00", "X2.5", "X1+", "2", "", ""],
@@ -97,16 +111,26 @@ def test_a_flare_belongs_to_the_day_on_which_it_is_scored(sqlite_database, sqlit
     configure(sqlite_database, flare_time="peak")
     said = forecasts(forecast(0, 0.1), forecast(1, 0.2))
     store(sqlite_database, said, listing(at(-1), at(3), flare(0, 23, peak=at(1, 1))))
-    page = written(tmp_path, "--db", sqlite_url, "--summary", "--from", "2024-03-02")
+    page = written(tmp_path, "--db", sqlite_url, "--from", "2024-03-02", "--model", "m")
     assert rows(page, "flares")[1:] == [["2024-03-02 01:00", "M2", "M1+", "20"]]
     assert "at their peak times" in words(page, "flares")
 
 
-def test_a_long_period_keeps_its_largest_flares_and_counts_the_rest():
-    large = np.arange(100) < 3
-    page = report(pairs_frame([0.9] * 100, [1] * 100), pairs_frame([0.1] * 100, large, event="X1+"))
-    assert [row[1] for row in rows(page, "flares")[1:]] == ["X1+"] * 3 + ["M1+"] * 28
-    assert "Left out: 69 flare days, none larger than those shown." in words(page, "flares")
+def test_a_long_period_keeps_its_largest_flares_and_counts_the_rest_by_class():
+    large = np.arange(200) < 3
+    page = report(pairs_frame([0.9] * 200, [1] * 200), pairs_frame([0.1] * 200, large, event="X1+"))
+    shown = [row[1] for row in rows(page, "flares")[1:]]
+    assert shown == ["X1+"] * 3 + ["M1+"] * (len(shown) - 3)
+    left_out = f"Left out: {200 - len(shown)} M days. With no sizes to go by, some may be larger"
+    assert left_out in words(page, "flares")
+
+
+def test_a_flare_that_either_of_two_windows_may_have_held_has_a_range():
+    noon = pairs_frame([0.8, 0.2, 0.6, 0.1], [1, 1, 1, 0], model="noon")
+    midnight = pairs_frame([0.5] * 4, [1, 1, 1, 0], model="midnight")
+    page = report(noon.with_columns(pl.col("opens") + 720), midnight)
+    # The first day's morning is in no window of noon's. The third's evening surely had a flare.
+    assert [row[-1] for row in rows(page, "flares")[1:]] == ["", "20\N{EN DASH}80", "60"]
 
 
 def test_alerts_come_with_their_notes_as_text(sqlite_database, sqlite_url, tmp_path):
@@ -134,12 +158,12 @@ def test_a_stuck_model_is_among_the_alerts():
     frozen = sound().with_columns(
         probability=pl.when(day < 370).then("probability").otherwise(0.205)
     )
-    assert "stuck sound M1+ (day 1) since 2021-01-05" in words(report(frozen), "alerts")
+    assert "check (stuck) sound M1+ (day 1) since 2021-01-05" in words(report(frozen), "alerts")
 
 
 def test_series_with_no_room_are_counted_with_their_alerts():
-    many = [sound(days=3).with_columns(lead=pl.lit(lead, pl.Int64)) for lead in range(1, 32)]
-    page = report(*many, broken().with_columns(lead=pl.lit(32, pl.Int64)))
-    left_out = "Left out: 2 series of M1+ (day 31) and M1+ (day 32), with 1 on alert."
+    many = [sound(days=3).with_columns(lead=pl.lit(lead, pl.Int64)) for lead in range(1, 33)]
+    page = report(*many, broken().with_columns(lead=pl.lit(33, pl.Int64)))
+    left_out = "Left out: 3 series of M1+ (day 31), M1+ (day 32) and M1+ (day 33), with 1 on alert."
     assert left_out in words(page, "scorecard")
-    assert "broken M1+ (day 32)" in part(page, "brief")
+    assert "broken M1+ (day 33)" in part(page, "brief")

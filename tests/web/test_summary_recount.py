@@ -51,10 +51,12 @@ def recounted(pairs, days, lead):
         (a + d - chance, len(calls) - chance),
         (a * d - b * c, (a + c) * (b + d)),
     )
-    before = run_of(days[0] - timedelta(len(days)), len(days))
+    first = days[0]
+    year = run_of(start := first.replace(first.year - 1), (first - start).days)
+    before = [day for day in year if day.month == first.month - 1]
     return [
         f"{a + c}/{len(calls)}",
-        *(skill(pairs, each, lead) for each in (days, before)),
+        *(skill(pairs, each, lead) for each in (days, before, year)),
         *map(str, (a, c, b)),
         *(f"{top / bottom:z.2f}" if bottom else DASH for top, bottom in ratios),
     ]
@@ -65,7 +67,7 @@ def check_scorecard(page, series, days):
     for row in rows(page, "scorecard")[2:]:
         if len(row) == 1:
             event, _, lead = row[0].rstrip(")").split()
-        else:
+        elif "†" not in row[0]:
             found[row[0], event, int(lead)] = [*row[2:4], *row[5:]]
     assert found == {key: recounted(pairs, days, key[2]) for key, pairs in series.items()}
 
@@ -97,10 +99,10 @@ def test_september_2017_of_the_published_methods(shared, tmp_path):
             (fmean((pairs[day][0] - pairs[day][1]) ** 2 for day in common), model)
             for model, pairs in rivals.items()
         )
-        ranking += [[str(at), name, f"{each:.3f}", ""] for at, (each, name) in enumerate(scores, 1)]
-        leader = f"For {event} (day 1), {scores[0][1]} ranks first of {len(scores)}, but that is no"
-        assert f"{leader} evidence: it rests on {len(common)} shared" in words(page, "brief")
-    assert rows(page, "ranking")[:-2] == ranking
+        ranking += [[str(at), name, f"{each:.3f}"] for at, (each, name) in enumerate(scores, 1)]
+        caption = f"{event} (day 1) {len(common)} of 30 days"
+        assert caption in words(page, "ranking")
+    assert [row[:3] for row in rows(page, "ranking")[: len(ranking)]] == ranking
 
     heading, *flares = rows(page, "flares")
     flared = {e: [day for day in days if series["NOAA", e, 1][day][1]] for e in ("M1+", "C1+")}
@@ -110,22 +112,22 @@ def test_september_2017_of_the_published_methods(shared, tmp_path):
         for model, cell in zip(heading[3:], cells, strict=True):
             check_said(cell, series.get((model, event, 1), {}), date.fromisoformat(day))
     for event, now in flared.items():
-        before = sum(series["NOAA", event, 1][day - timedelta(30)][1] for day in days)
-        assert f"{event} flare days: {len(now)} of 30, against {before} of 30" in words(
-            page, "changes"
-        )
+        before = sum(series["NOAA", event, 1][day][1] for day in run_of(date(2017, 8, 1), 31))
+        told = f"{event} flare days: {len(now)} of 30, against {before} of 31 in the month before"
+        assert told in words(page, "changes")
 
 
 def test_may_2024_of_swpc(shared, sqlite_url, tmp_path):
     folder, days = shared / "data/swpc", run_of(date(2024, 5, 1), 31)
-    # The climatology of the period before reaches back into 2023.
+    # The climatology of the past twelve months reaches back into 2022.
     files = [
         folder / name
-        for year in (2023, 2024)
+        for year in (2022, 2023, 2024)
         for name in (f"rsga/{year}_RSGA.tar.gz", f"dsd/{year}_DSD.txt")
     ]
     cli("import", *files, "--db", sqlite_url)
-    page = written(tmp_path, "--db", sqlite_url, "--summary", "--from", days[0], "--to", days[-1])
+    period = ("--from", days[0], "--to", days[-1])
+    page = written(tmp_path, "--db", sqlite_url, "--model", "swpc", "--summary", *period)
     series = {("swpc", *key[1:]): pairs for key, pairs in read_pairs(folder / "pairs.csv").items()}
     check_scorecard(page, series, days)
 
@@ -141,4 +143,4 @@ def test_may_2024_of_swpc(shared, sqlite_url, tmp_path):
         assert event == ("X1+" if "X" in label else "M")
         for lead, cell in zip((1, 2, 3), cells, strict=True):
             check_said(cell, series["swpc", event, lead], date.fromisoformat(day))
-    assert "X1+ flare days: 13 of 31, against 0 of 31 before." in words(page, "changes")
+    assert "X1+ flare days: 13 of 31, against 0 of 30 in the month before" in words(page, "changes")

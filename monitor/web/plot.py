@@ -1,3 +1,0 @@
-from monitor.charts.plot import Plot
-
-__all__ = ["Plot"]
