@@ -18,6 +18,7 @@ from monitor.settings.scoring import Scoring
 from monitor.settings.tables import Reader, TableOptions
 from monitor.sources.arrays import Frame, dated_pairs, read_frame
 from monitor.sources.files import read_paths
+from monitor.status.comparing import disputes
 from monitor.status.history import History, review_records
 
 Source = Frame | str | PathLike[str]
@@ -103,6 +104,8 @@ def read(
     if skipped := [line for line in account if line.startswith("skipped")]:
         warnings.warn("; ".join(skipped), stacklevel=2)
     records = Records.of(reading.batches, utc_now())
+    for line in disputes(records, Scoring().rules):
+        warnings.warn(line, stacklevel=2)
     return Tables(records if opens is None else records.opening_at(opens), account)
 
 

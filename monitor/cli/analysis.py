@@ -121,6 +121,7 @@ def _print_ranking(rows: Sequence[Row], score: str, confidence: float, all_score
     headings = ("model", "rank", score.title(), "behind", _interval(confidence), *usual.values())
     alone = defaultdict[str, list[str]](list)
     groups = [list(each) for _, each in groupby(rows, lambda row: (key_of(row)[1:], row["group"]))]
+    few = len(groups) <= 2
     # Among many series, those with no rival are only named.
     rivalled = any(row["rank"] for _, *others in groups for row in others)
     for first, *others in groups:
@@ -131,21 +132,22 @@ def _print_ranking(rows: Sequence[Row], score: str, confidence: float, all_score
             continue
         say(f"{target}: {_shared(first)}", style="bold")
         print_rows(headings, map(cells, (first, *others)), spaced=False)
-        limits = [text for row in (first, *others) for text in row["notes"]]
-        say(" ".join(filter(None, [first["verdict"], *(limits if len(groups) <= 2 else ())])))
-        say("")
+        limits = [text for row in (first, *others) if row["rank"] for text in row["notes"]]
+        say("\n".join([*filter(None, [first["verdict"]]), *(limits if few else ()), ""]))
     for model, targets in alone.items():
         say(f"{model} has no rival for {listed(targets, 3)}.")
-    if len(groups) <= 2:
+    if few:
         for text in dict.fromkeys(t for row in rows if row["model"] in alone for t in row["notes"]):
             say(text)
-    elif any(row["notes"] for row in rows):
+    elif any(row["notes"] for row in rows if not row["reference"]):
         say("--event or --model shows what limits a comparison.")
     if alone:
         say("`flare-monitor skill` ranks models that share no windows.")
+    stood_in = any(row["notes"] for row in rows if row["reference"])
     note(
         f"Lower is better. An interval needs {INTERVAL_NEEDS}."
-        + (" Brier skill is over climatology, and TSS is at the base rate." if usual else "")
+        + ("\nThe base rate stands in where a reference has no forecast." if stood_in else "")
+        + ("\nBrier skill is over climatology, and TSS is at the base rate." if usual else "")
     )
 
 

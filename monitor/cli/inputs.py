@@ -21,7 +21,7 @@ from monitor.records.errors import InputError, NoPairsError
 from monitor.records.series import DERIVED_NAMES, Selection
 from monitor.settings import Settings, load_settings
 from monitor.settings.tables import Reader, TableOptions
-from monitor.status.comparing import pairs_of
+from monitor.status.comparing import disputes, pairs_of
 from monitor.status.history import History, review_records
 
 
@@ -207,7 +207,10 @@ class Inputs:
         reading = read_paths(self.files or (), options)
         for line in reading.account():
             warn(line)
-        return Records.of(reading.batches, utc_now())
+        records = Records.of(reading.batches, utc_now())
+        for line in disputes(records, self.settings.scoring.rules):
+            warn(f"warning: {line}")
+        return records
 
 
 Command = Callable[..., None]

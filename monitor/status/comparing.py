@@ -1,16 +1,20 @@
 """Models set beside each other and beside the references, and what that comes to in words."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
+from monitor.engine.records import Records
+from monitor.pairing.outcomes import outcomes
+from monitor.pairing.pairs import VALID_FROM
 from monitor.records.days import ALL_TIME, Days
 from monitor.records.events import Event
 from monitor.records.series import HISTORY_NAMES, SCOPE, SeriesKey
 from monitor.records.wording import listed, plural
+from monitor.settings.scoring import RulesOf
 from monitor.status.history import History
 from monitor.verification.scores import comparison, largest_flare
 from monitor.verification.scores.grouping import series_in
@@ -30,6 +34,27 @@ def pairs_of(histories: Iterable[History], days: Days = ALL_TIME) -> pl.DataFram
         .filter(pl.col("date").is_between(*days))
         for history in histories
     )
+
+
+def disputes(records: Records, rules_of: RulesOf) -> Iterator[str]:
+    """Of pairs whose outcomes are not those of the flares given with them, as for another event.
+
+    Flare history then forecasts something else than the model does, and is too easy to beat.
+    """
+    if not records.seen:
+        return
+    windows = records.pairs.with_columns(valid_from=VALID_FROM)
+    for (model, event), own in windows.group_by("model", "event", maintain_order=True):
+        by_flares = outcomes(own, Event.parse(event), records.seen, rules_of(model))
+        known = by_flares >= 0
+        flared = by_flares[known] + own["outcome"].to_numpy()[known]
+        differing, either = int((flared == 1).sum()), int((flared > 0).sum())
+        if differing > max(comparison.MOST_DISPUTED * either, 2):
+            yield (
+                f"the outcomes of {model} {event} differ from the flares in {differing:,} of the "
+                f"{either:,} windows where either has one. Check its event and its windows' times: "
+                "until they agree, its skill over flare history means nothing"
+            )
 
 
 def ranking(

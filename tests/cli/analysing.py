@@ -12,8 +12,12 @@ from tests.verification.samples import flares, series, solar
 ODD_NAME = "=[bold]high[/x] :sun:"
 
 
+def invoke(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
 def run(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    result = invoke(*arguments)
     assert result.exit_code == 0, result.output
     return result.stdout
 

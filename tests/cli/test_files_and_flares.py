@@ -6,7 +6,7 @@ import pytest
 
 import monitor
 from monitor.verification.scores.references import REFERENCES
-from tests.cli.analysing import rows
+from tests.cli.analysing import invoke, rows
 from tests.processes import cli
 
 DAYS = 150
@@ -73,6 +73,27 @@ def test_python_compares_frames_and_files_as_the_command_does(desk):
     assert "table 2: read as flares" in repr(tables)
     with pytest.raises(monitor.InputError, match=r"is this list complete.*`min_class`"):
         monitor.compare([forecasts, pl.read_csv(flares)])
+
+
+def test_pairs_of_another_event_than_the_flares_show_are_warned_of(desk, tmp_path):
+    (_, flares), *_, pairs = desk
+    pairs[::2].select("probability", "outcome", date="valid_from").write_csv(tmp_path / "ours.csv")
+    for event, warned in (("M1+", False), ("C1+", True)):
+        said = invoke("skill", tmp_path / "ours.csv", flares, *LISTED, "--event", event).stderr
+        assert (f"outcomes of ours {event} differ from the flares" in said) == warned
+
+
+def test_the_gate_goes_by_flare_history_and_spares_the_monitors_own_models(desk):
+    _, url, *_ = desk
+    stored = rows("skill", "--db", url, "--model", "desk")
+    skills = {row["reference"]: row["skill"] for row in stored}
+    assert skills["flare-history"] > max(skills["climatology"], 0) + 0.01
+    for margin, code in ((-0.001, 0), (0.001, 1)):
+        result = invoke("skill", "--db", url, "--fail-below", skills["flare-history"] + margin)
+        assert (result.exit_code, "against flare-history is below" in result.stderr) == (code, code)
+    assert "M1+ (day 1): skill over flare history" in result.stdout
+    early = invoke("skill", "--db", url, "--to", "2023-01-10", "--fail-below", -100)
+    assert (early.exit_code, "undefined" in early.stderr) == (1, True)
 
 
 def test_time_that_no_list_covers_is_not_taken_as_quiet(desk):

@@ -31,7 +31,7 @@ _RULES: dict[Score, proper.Rule] = {
 # Flare lists differ now and then. Two models that disagree on more than this share of the windows
 # in which either saw a flare were scored against different things, and leaving those windows out
 # would keep only the easy ones.
-_MOST_DISPUTED = 0.1
+MOST_DISPUTED = 0.1
 
 
 def compare(pairs: pl.DataFrame, score: Score, confidence: float) -> pl.DataFrame:
@@ -161,7 +161,11 @@ class _Grid:
         self.issued[cells] = True
         self.flared[cells] = placed["outcome"].to_numpy()
         self.ticks[cells] = to_ticks(placed["probability"])
-        self._placed, self._rows = placed, cells[0]
+        self._references = {}
+        for name, column in REFERENCES.items():
+            if column in placed.columns:
+                self._references[name] = np.full(shape, np.nan, dtype=np.float32)  # which is exact
+                self._references[name][cells] = placed[column].cast(pl.Float32).to_numpy()
 
         # For each two models: their common windows, those in which either saw a flare, and those
         # in which only one did.
@@ -169,7 +173,7 @@ class _Grid:
         self._overlap, one_sided = issued @ issued.T, flared @ (issued - flared).T
         self._disputed = one_sided + one_sided.T
         self._either = self._disputed + flared @ flared.T
-        forgiven = np.maximum(_MOST_DISPUTED * self._either, self._overlap > 1)  # at least one
+        forgiven = np.maximum(MOST_DISPUTED * self._either, self._overlap > 1)  # at least one
         self._agree = self._disputed <= forgiven
 
     def common(self, models: Sequence[int]) -> Bools:
@@ -179,14 +183,12 @@ class _Grid:
 
     def references(self, models: Sequence[int], windows: Bools) -> dict[str, Floats]:
         """In ticks, or NaN. Each model has its own, and that of the longest record comes first."""
-        found = {name: np.full(len(windows), np.nan) for name in REFERENCES}
-        for model in sorted(models, key=lambda model: (self.issued[model].sum(), -model)):
-            own = self._placed.filter(self._rows == model)
-            for name, column in REFERENCES.items():
-                if column in own.columns:
-                    known = own.select("column", column).drop_nulls()
-                    found[name][known["column"].to_numpy()] = known[column].to_numpy()
-        return {name: ticks[windows] for name, ticks in found.items()}
+        longest_first = sorted(models, key=lambda model: -self.issued[model].sum())
+        found = {}
+        for name, ticks in self._references.items():
+            own = ticks[longest_first][:, windows].astype(np.float64)
+            found[name] = own[np.isnan(own).argmin(axis=0), np.arange(own.shape[1])]
+        return found
 
     def groups(self) -> Iterator[list[int]]:
         """Every model once, in groups that have enough windows in common to be ranked.
