@@ -85,7 +85,7 @@ def _samples(
     weeks = (days + 3) // 7  # 1970 began on a Thursday
     last = np.append(weeks[1:] > weeks[:-1], True)
     inflation = timeline["inflation"].to_numpy()[last]
-    if history.key.model in DERIVED_NAMES:
+    if history.key.model in DERIVED_NAMES:  # their ranges of chance would triple the time
         inflation = np.full_like(inflation, np.nan)
     figures = rolling_figures(history.pairs, _WINDOW_DAYS, days[last], inflation, confidence)
     for field, metric in FIGURE_METRICS.items():
