@@ -145,7 +145,7 @@ def _print_diagnoses(rows: Sequence[Row]) -> None:
             out.print(f"  {row['explanation']}\n  Advice: {row['advice']}")
         else:
             out.print(f"  Whole record: {row['advice']}\n")
-    if any(row["fault"] and row["current"] for row in rows):
+    if any(row["current"] and row["fault"] not in (None, "inverted") for row in rows):
         out.print("`flare-monitor recalibrate` shows whether a correction would pay.", style="dim")
 
 

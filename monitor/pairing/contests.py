@@ -97,7 +97,9 @@ class Grid:
         return pl.Series(columns + self.first_day + self.begin).cast(pl.Date)
 
     def shifts(self) -> peers.Shifts:
-        return peers.find_shifts(self.ticks, self.models, self.first_day, self.begin, self.mended)
+        return peers.find_shifts(
+            self.ticks, self.models, self.first_day, self.begin, self.mended, self.history
+        )
 
 
 def grids(

@@ -26,11 +26,15 @@ _HEADLINES: dict[Fault | None, str] = {
         "The probabilities are too high, and the best threshold is far above the base rate. "
         "Training on class-balanced data is one possible cause."
     ),
+    "inverted": (
+        "Flares came when it said they would not. This may be the probability of no flare, or the "
+        "outcomes may be swapped: check the columns before correcting anything."
+    ),
 }
 # An alert is of over-forecasting (1) or of under-forecasting (-1); these faults agree with it.
 _AGREEING: dict[int | None, tuple[Fault, ...]] = {
-    1: ("too high", "class-balanced", "overconfident", "underconfident"),
-    -1: ("too low", "overconfident", "underconfident"),
+    1: ("too high", "class-balanced", "overconfident", "underconfident", "inverted"),
+    -1: ("too low", "overconfident", "underconfident", "inverted"),
 }
 
 

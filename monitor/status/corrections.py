@@ -27,7 +27,6 @@ from monitor.verification.advice.recalibration import (
 )
 from monitor.verification.alerts.days import MAX_SILENCE, Daily
 from monitor.verification.alerts.tuning import TUNING
-from monitor.verification.scores.bootstrap import MIN_DAYS
 from monitor.verification.scores.counts import to_ticks
 from monitor.verification.scores.figures import defined
 from monitor.verification.scores.kernel import ratio
@@ -36,7 +35,7 @@ from monitor.verification.scores.references import known_lag
 _TUNED = TUNING.recalibration
 _OBJECTIONS = {
     Objection.TOO_FEW_DAYS: (
-        f"a trial needs over {2 * MIN_DAYS} scored days, {MIN_DAYS} of them recent"
+        f"a trial needs over {2 * _TUNED.least_days} scored days, {_TUNED.least_days} of them recent"
     ),
     Objection.NEVER_WRONG: "they were never wrong",
     Objection.SMALL_GAIN: (

@@ -6,12 +6,11 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, logit
 
+from monitor.verification.alerts.logistic import regress
 from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.scores.counts import Counts, Floats, Ints
 
 _TUNED = TUNING.recalibration
-_CELL = 0.1  # forecasts this close in log-odds are fitted as one
-_MOST_STEPS, _SETTLED = 50, 1e-3
 
 _ENDS = np.array([1, 2, 5, 995, 998, 999]) / 1000
 _ISSUED = np.union1d(np.arange(101) / 100, _ENDS)
@@ -51,7 +50,7 @@ def fit_in_turn(days: Ints, p: Floats, outcomes: Ints, known: Ints) -> Floats:
     `days` and `known` ascend. Recent days weigh the most.
     """
     days, odds, outcomes = days[: known[-1]], log_odds(p[: known[-1]]), outcomes[: known[-1]]
-    values, cell = np.unique(np.rint(odds / _CELL), return_inverse=True)
+    values, cell = np.unique(np.rint(odds / _TUNED.cell), return_inverse=True)
     cell += len(values) * known.searchsorted(np.arange(len(days)), side="right")
     weights = 0.5 ** ((days[-1] - days) / _TUNED.half_life)
     newest = weights[known - 1, None]
@@ -63,30 +62,10 @@ def fit_in_turn(days: Ints, p: Floats, outcomes: Ints, known: Ints) -> Floats:
 
 
 def _regress(odds: Floats, pairs: Floats, events: Floats) -> Floats:
-    """A logistic regression for each row of cells, shrunk towards no change, with slope >= 0."""
-    lines = _newton(odds, pairs, events)
+    """Intercepts and slopes for rows of cells, shrunk towards no change, with slope >= 0."""
+    holds = _TUNED.hold_intercept, _TUNED.hold_slope
+    lines = np.array(regress(odds, pairs, events, *holds)[:2])
     if (falling := lines[1] < 0).any():
-        lines[:, falling] = _newton(0 * odds[falling], pairs[falling], events[falling])
-        lines[1, falling] = 0
-    return lines
-
-
-def _newton(odds: Floats, pairs: Floats, events: Floats) -> Floats:
-    intercept, slope = lines = np.array([np.zeros(len(odds)), np.ones(len(odds))])
-    reach = np.abs(odds).max(axis=1)
-    for _ in range(_MOST_STEPS):
-        chance = expit(intercept[:, None] + slope[:, None] * odds)
-        surprise, weight = events - pairs * chance, pairs * chance * (1 - chance)
-        lift = surprise.sum(axis=1) - _TUNED.hold_intercept * intercept
-        tilt = (surprise * odds).sum(axis=1) - _TUNED.hold_slope * (slope - 1)
-        level, joint = weight.sum(axis=1) + _TUNED.hold_intercept, (weight * odds).sum(axis=1)
-        spread = (weight * odds**2).sum(axis=1) + _TUNED.hold_slope
-        step = np.array([spread * lift - joint * tilt, level * tilt - joint * lift])
-        step /= level * spread - joint**2
-        # A step that moves log-odds by `size` at most cannot overshoot once cut to log(1 + size).
-        size = np.abs(step[0]) + np.abs(step[1]) * reach
-        moving = size > _SETTLED
-        if not moving.any():
-            break
-        lines += moving * step * np.log1p(size) / np.maximum(size, _SETTLED)
+        flat = regress(0 * odds[falling], pairs[falling], events[falling], *holds)
+        lines[0, falling], lines[1, falling] = flat.intercept, 0
     return lines

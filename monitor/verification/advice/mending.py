@@ -21,11 +21,7 @@ _TUNED = TUNING.mending
 def seeming_mend(daily: Daily, inflation: float) -> int | None:
     """The day, in days since 1970, from which the forecasts seem to need no correction."""
     scored = daily.outcomes != UNKNOWN
-    if (
-        len(daily.dates) <= _TUNED.least_days
-        or len(daily.days) <= _TUNED.least_days
-        or not scored.any()
-    ):
+    if not scored.any() or len(daily.days) <= _TUNED.least_days:
         return None
     p, outcomes = daily.ticks / TICKS, daily.outcomes
     line = fit_counts(Counts.of(daily.ticks[scored], outcomes[scored]), inflation)
@@ -37,7 +33,7 @@ def seeming_mend(daily: Daily, inflation: float) -> int | None:
 
     first = max(len(daily.days) - _TUNED.tried_days, _TUNED.least_days)
     lead_since, excess, variance = by_day[:3, : first - 1 : -1].cumsum(axis=1)[:, ::-1]
-    sound_since = excess**2 <= 4 * inflation * (variance + 0.25)  # within two standard errors
+    sound_since = excess**2 <= _TUNED.sound_within**2 * inflation * (variance + 0.25)
     levels = by_day[3:] / daily.pairs
     evidence = lead_since / inflation + _step_evidence(*levels)[first - 1 :]
     evidence *= sound_since & _stayed_moved(levels, first)
@@ -60,10 +56,7 @@ def _stayed_moved(levels: Floats, first: int) -> Bools:
 
 
 def _step_evidence(issued: Floats, corrected: Floats) -> Floats:
-    """For each day, the evidence that its level follows from the day before's corrected level.
-
-    Forecasts leap at times, so steps are taken to follow Student's t with four degrees of freedom.
-    """
+    """For each day, the evidence that its level follows from the day before's corrected level."""
     plain, mended = issued[1:] - issued[:-1], issued[1:] - corrected[:-1]
-    scale = 2 * max(float(np.mean(plain**2)), _TUNED.least_spread**2)
-    return np.asarray(2.5 * np.log((scale + plain**2) / (scale + mended**2)))
+    scale = (_TUNED.freedom - 2) * max(float(np.mean(plain**2)), _TUNED.least_spread**2)
+    return np.asarray(np.log((scale + plain**2) / (scale + mended**2)) * (_TUNED.freedom + 1) / 2)

@@ -15,12 +15,12 @@ from monitor.verification.advice.correction import (
 )
 from monitor.verification.alerts.days import Daily
 from monitor.verification.alerts.tuning import TUNING
-from monitor.verification.scores.bootstrap import MIN_DAYS, ratio_interval
+from monitor.verification.scores.bootstrap import ratio_interval
 from monitor.verification.scores.counts import TICKS, Floats, Ints
 from monitor.verification.scores.kernel import ratio
 
 _TUNED = TUNING.recalibration
-LOOK_BACK = _TUNED.trial_days + 8 * _TUNED.half_life  # older days weigh next to nothing
+LOOK_BACK = _TUNED.trial_days + _TUNED.half_lives * _TUNED.half_life
 
 
 class Objection(Enum):
@@ -100,9 +100,8 @@ def recalibrate(daily: Daily, delay: int, inflation: float) -> tuple[Correction,
 
 
 def _refit_days(scored: Ints, delay: int) -> Ints:
-    """It takes MIN_DAYS to fit a correction, and as many again to try it."""
-    if len(scored) > MIN_DAYS:
-        opening = max(scored[MIN_DAYS - 1] + delay, scored[-1] - _TUNED.trial_days + 1)
-        if (scored >= opening).sum() >= MIN_DAYS:
+    if len(scored) > _TUNED.least_days:
+        opening = max(scored[_TUNED.least_days - 1] + delay, scored[-1] - _TUNED.trial_days + 1)
+        if (scored >= opening).sum() >= _TUNED.least_days:
             return np.arange(opening, scored[-1] + 1, _TUNED.refit_days)
     return scored[:0]

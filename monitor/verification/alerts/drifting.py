@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import expit, logit, ndtri, rel_entr
 
 from monitor.verification.alerts.days import WINDOW, Daily
+from monitor.verification.alerts.logistic import regress
 from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.alerts.unreliable import AlertDays
 from monitor.verification.scores import kernel
@@ -22,8 +23,7 @@ _TUNED = TUNING.drifting
 THRESHOLD_CONFIDENCE = _TUNED.confidence
 _Z = float(ndtri((1 + THRESHOLD_CONFIDENCE) / 2))
 
-BIN_EDGES = np.r_[0, to_ticks(expit(np.arange(-8, 8.1, 0.8))), TICKS + 1]
-_STEPS = 7  # of Newton's method, which is then within 0.0001 of its limit
+BIN_EDGES = np.r_[0, to_ticks(expit(np.linspace(*_TUNED.bins))), TICKS + 1]
 _CUTS = to_ticks(list(_TUNED.cuts))
 _RANGES: Ints = np.transpose(
     [(0, TICKS + 1), *((cut, TICKS + 1) for cut in _CUTS), *((0, cut) for cut in _CUTS)]
@@ -64,19 +64,10 @@ def fit_line(pairs: Ints, events: Ints, expected: Ints, inflation: Floats) -> Li
     middle = (logit((expected.sum(axis=1) + 0.5) / (total * TICKS + 1)) - rate)[:, None] / 2
     forecast = np.minimum(np.maximum(forecast, middle - _TUNED.reach), middle + _TUNED.reach)
 
-    firmness = inflation / _TUNED.slope_spread**2
-    centre, height, slope = np.zeros((3, len(rate)))
-    run = forecast
-    for _ in range(_STEPS):
-        chance = expit((rate + height)[:, None] + slope[:, None] * run)
-        surprise, weight = events - pairs * chance, pairs * chance * (1 - chance)
-        weights = weight.sum(axis=1)
-        move = (weight * run).sum(axis=1) / weights
-        centre, run = centre + move, run - move[:, None]
-        spread = (weight * run**2).sum(axis=1) + firmness
-        height = height + slope * move + np.tanh(surprise.sum(axis=1) / weights)
-        slope = slope + np.tanh(((surprise * run).sum(axis=1) + firmness * (1 - slope)) / spread)
-    return Line(rate, centre, height, slope, inflation / weights, inflation / spread)
+    line = regress(forecast, pairs, events, 0, inflation / _TUNED.slope_spread**2)
+    height = line.intercept + line.slope * line.centre - rate
+    variances = inflation * line.height_variance, inflation * line.slope_variance
+    return Line(rate, line.centre, height, line.slope, *variances)
 
 
 class Band(NamedTuple):

@@ -68,11 +68,9 @@ def weigh(ticks: Ints, afresh: Bools, models: Ints, wanted: Bools) -> Heard:
     counted &= known
 
     expected = line.usual[..., NOW]
-    if _TUNED.ends:
-        # A model that is at the end of its own scale cannot follow its peers any further.
-        for sign in (1, -1):
-            spent = (said == own.extreme(sign)) & (sign * (expected - said) > 0)
-            expected = np.where(spent, said, expected)
+    for sign in (1, -1):  # a model at the end of its own scale can follow its peers no further
+        spent = (said == own.extreme(sign)) & (sign * (expected - said) > 0)
+        expected = np.where(spent, said, expected)
     close = (weights[..., LEAD_IN:] >= _weight(np.array(_TUNED.close))).all(axis=0)
     # One family's word is not enough, unless the series is the one that has left it.
     may_warn = close & (families | (kinship.others & kinship.twins).any(axis=1, keepdims=True))
@@ -164,7 +162,7 @@ def _kinship(models: Forecasts, chosen: Ints, own: Ints) -> Kinship:
         (squares @ moved[chosen].T + 1) * (moved @ squares[chosen].T + 1)
     )
     itself = chosen == np.arange(len(said))[:, None]
-    compared = (moved @ moved[chosen].T >= _TUNED.min_forecasts // 2) & ~itself
+    compared = (moved @ moved[chosen].T >= _TUNED.least_moves) & ~itself
     unlike = np.where(compared, 1 - np.maximum(shared, 0) ** 2, np.inf)
     middle = np.take_along_axis(np.sort(unlike), compared.sum(axis=1, keepdims=True) // 2, axis=1)
     alike = itself | (compared & (unlike <= np.maximum(_TUNED.twin * middle, _TUNED.copy)))

@@ -101,7 +101,7 @@ def _before(group: _Group, start: int) -> deque[Evidence]:
     unsettled = np.ones(len(group.ticks), dtype=np.bool_)
     for back in range(1, _FOLLOWED + 1):
         recent.appendleft(_block(group, start - back * BLOCK, unsettled).evidence)
-        totals = recent[0].scores.cumsum(axis=-1)
+        totals = np.concatenate([block.scores for block in recent], axis=-1).cumsum(axis=-1)
         fall = np.maximum.accumulate(totals, axis=-1) - totals
         unsettled &= (fall.max(axis=-1) < _REMEMBERED).any(axis=0)
     return recent

@@ -68,6 +68,7 @@ class Unreliable(NamedTuple):
 class Drifting(NamedTuple):
     confidence: float = 0.9  # of the best threshold's interval
     reach: float = 5.0  # in log-odds: forecasts further than this from the middle count as this far
+    bins: tuple[float, float, int] = (-8, 8, 21)  # the end edges in log-odds, and how many
     slope_spread: float = 0.28  # how far the slope is thought to lie from 1 before any flare
     min_count: int = 2  # events, and non-events, that it takes to place the best threshold
     # The alert fires and ends at these z-scores for the best threshold lying beyond the tolerance.
@@ -105,9 +106,10 @@ class Peers(NamedTuple):
     # this small beside that of a usual pair, or is as small as rounding would leave in a copy.
     twin: float = 0.35
     copy: float = 0.02
+    least_moves: int = 20  # that it takes to tell
     # A spell counts as another place if it lies this far from the rest, and this many spreads.
     apart: float = 0.8
-    apart_in_spreads: float = 1.3
+    apart_in_spreads: float = 2.0
     least_spell: int = 28  # forecasts: a shorter spell must lie further away
     # Added to each variance and covariance, so that models whose forecasts hardly move are taken
     # to move together.
@@ -122,8 +124,7 @@ class Peers(NamedTuple):
     lone_witness: float = 0.5  # the share of the evidence that counts when the panels disagree
     warns: float = 3.75  # the evidence at which a warning begins
     most_held: float = 8.0  # caps the evidence, so that a warning ends soon after a return
-    most_remembered: float = 40.0
-    ends: bool = True
+    most_remembered: float = 60.0  # it takes about a month in the old place to forget a step
     least_factor: float = 1.5  # in odds: a smaller step is not worth a warning
     longest_warning: int = 90  # days from the step, after which the new place counts as usual
 
@@ -134,11 +135,11 @@ class Alone(NamedTuple):
     end_of_scale: float = 0.0001  # finer, so that a step down can be seen below a habit's floor
     resting: float = 0.75  # draws the slope firmly towards 1, since a year's activity varies little
     most_persistence: float = 0.8
-    steps: tuple[float, ...] = (2.1, 4.2)  # a large and a gross one: small ones are lost in noise
+    steps: tuple[float, ...] = (1.7, 2.4, 4.2)  # smaller ones are lost in the noise
     alike: float = 0.3  # log-odds this close count as much the same
     bell_days: float = 12.0  # a normal curve counts for so many like days, as there may be none
-    worth: float = 0.65  # the share of the evidence that counts, which sets the rate of warnings
-    most_a_day: float = 2.0
+    worth: float = 0.6  # the share of the evidence that counts, which sets the rate of warnings
+    most_a_day: float = 2.0  # so that it takes two days to warn
 
 
 class Diagnosis(NamedTuple):
@@ -151,10 +152,20 @@ class Diagnosis(NamedTuple):
     many_flares: int = 200  # for each unit of inflation: the peak of PSS then beats the line
 
 
+class Changes(NamedTuple):
+    # A shift that ends is no change if it was shorter than both these days and this share of the
+    # days since the previous change.
+    passing_days: int = 30
+    passing_share: float = 0.2
+    unseen_days: int = 7  # a warning this near to lapsing has lapsed: its last days may be missing
+
+
 class Mending(NamedTuple):
     least_days: int = 30  # the fault must have lasted this many days
     tried_days: int = 90  # after this long, the flares would have ended the alert
     evidence: float = 5.0  # a log-likelihood ratio
+    sound_within: float = 2.0  # standard errors, within which the flares since must fit as issued
+    freedom: int = 4  # of Student's t for a day's step, since forecasts leap at times
     least_spread: float = 0.3  # of a step from one day to the next, in log-odds
 
 
@@ -163,6 +174,9 @@ class Recalibration(NamedTuple):
     floor: float = 0.001  # log-odds need one: surer forecasts, 0 and 1 too, count as this sure
     hold_intercept: float = 1.0  # how strongly each is pulled towards "no change"
     hold_slope: float = 4.0
+    cell: float = 0.1  # forecasts this close in log-odds are fitted as one
+    half_lives: int = 8  # older days weigh next to nothing
+    least_days: int = 30  # to fit a correction, and as many again to try it
     trial_days: int = 730
     refit_days: int = 14  # about as often as a user would fetch a new table
     least_gain: float = 0.02  # of the Brier score: less is not worth the trouble
@@ -231,6 +245,7 @@ class Tuning(NamedTuple):
     peers: Peers = Peers()
     alone: Alone = Alone()
     diagnosis: Diagnosis = Diagnosis()
+    changes: Changes = Changes()
     mending: Mending = Mending()
     recalibration: Recalibration = Recalibration()
     flare_history: FlareHistory = FlareHistory()

@@ -9,7 +9,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d
 
 from monitor.verification.alerts.days import WINDOW, Daily, Stretch, Stretches, day_number
 from monitor.verification.alerts.tuning import TUNING, Policy
@@ -100,6 +99,9 @@ def _least(scores: Ints, reach: int) -> Ints:
     """The least of each column and the `reach` columns before it."""
     if scores.shape[1] <= reach + 1:
         return np.minimum.accumulate(scores, axis=1)  # the same, and quicker for one new day
+    # It takes longer to load than a short record takes to judge.
+    from scipy.ndimage import minimum_filter1d
+
     return np.asarray(minimum_filter1d(scores, reach + 1, mode="nearest", origin=reach // 2))
 
 
