@@ -35,7 +35,7 @@ from monitor.verification.scores.references import known_lag
 _TUNED = TUNING.recalibration
 _OBJECTIONS = {
     Objection.TOO_FEW_DAYS: (
-        f"a trial needs over {2 * _TUNED.least_days} scored days, {_TUNED.least_days} of them recent"
+        f"a trial needs over {2 * _TUNED.least_days} scored days, half of them recent"
     ),
     Objection.NEVER_WRONG: "they were never wrong",
     Objection.SMALL_GAIN: (
