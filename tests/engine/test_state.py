@@ -216,7 +216,7 @@ def test_too_many_series_are_refused_and_nothing_is_stored(database, monkeypatch
 
 def test_the_consensus_does_not_count_towards_the_limit_of_series(sqlite_database, monkeypatch):
     monkeypatch.setattr("monitor.records.limits.MAX_SERIES", 3)
-    store(sqlite_database, *(given(simulated_pairs(0, 5, model=name)) for name in "abc"))
+    store(sqlite_database, *(given(simulated_pairs(0, 35, model=name)) for name in "abc"))
     assert len(snapshot_of(sqlite_database).series) == 4
 
 
