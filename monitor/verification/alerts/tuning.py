@@ -231,7 +231,7 @@ class Consensus(NamedTuple):
     shares: int = 20  # the weight is dealt in so many parts; a smaller part would be noise
     # Each member's squared errors are raised by this much, apart from the others'. That spreads
     # the weight evenly until the flares have told the members apart.
-    caution: float = 0.5
+    caution: float = 2.0
     earned_after: int = 30  # scored days, as for a verdict: one forecast must not sway the blend
     least_models: int = 3  # without flare history, so that two can outweigh one that breaks
 

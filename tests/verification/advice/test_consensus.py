@@ -6,6 +6,7 @@ from scipy.optimize import minimize
 
 from benchmarks.peers import simulated_fleet
 from monitor.verification.advice.consensus import LOOK_BACK, Record, blend, weigh
+from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.scores.counts import TICKS
 
 LAG = 2
@@ -29,12 +30,14 @@ def test_the_weights_are_those_that_an_optimiser_finds():
     record = members(seed=3)
     errors = (record.ticks / TICKS - record.outcomes)[:, :-LAG]
     best = minimize(
-        lambda weights: ((weights @ errors) ** 2).sum() + 0.5 * weights @ weights,
+        lambda weights: (
+            ((weights @ errors) ** 2).sum() + TUNING.consensus.caution * weights @ weights
+        ),
         np.full(4, 0.25),
         bounds=[(0, 1)] * 4,
         constraints={"type": "eq", "fun": lambda weights: weights.sum() - 1},
     )
-    assert np.ptp(best.x) > 0.3
+    assert np.ptp(best.x) > 0.2
     found = shares(record)[:, -1]
     np.testing.assert_allclose(found / found.sum(), best.x, atol=0.06)
 
