@@ -15,7 +15,6 @@ from monitor.records.wording import plural
 from monitor.status.flares import ROTATION_DAYS, FlareList
 from monitor.verification.scores.counts import Floats
 
-_LABELLED = 3  # the largest flares
 _LABEL_DAYS = 3.5  # the room that a label takes
 _EPOCH = date(1970, 1, 1).toordinal()
 _DAY = timedelta(1)
@@ -51,7 +50,7 @@ def rotation(
     outcomes = dict(windows.group_by("date").agg(pl.max("outcome")).rows())
     for day in (days.first + timedelta(at) for at in range(ROTATION_DAYS)):
         _mark_day(plot, day, event, flares, outcomes.get(day), now)
-    plot.flags = list(_with_labels(plot.flags))
+    plot.flags = _with_labels(plot.flags)
     letters = sorted({flag.size[0] for flag in plot.flags})
     plot.legend = {f"flag class-{letter}": f"{letter} flare" for letter in letters}
     plot.legend |= {span.style: "not observed" for span in plot.spans}
@@ -103,13 +102,10 @@ def _mark_day(
         plot.spans.append(plot.x.span("unobserved", noon - 0.5, noon + 0.5, text))
 
 
-def _with_labels(flags: list[Flag]) -> Iterator[Flag]:
-    """The largest have labels, where there is room, and are drawn last."""
-    labelled: list[Flag] = []
-    for flag in sorted(flags, key=lambda flag: -flag.flux):
-        clear = all(abs(flag.x - each.x) > 100 * _LABEL_DAYS / ROTATION_DAYS for each in labelled)
-        if clear and len(labelled) < _LABELLED and "." in flag.size:
-            labelled.append(flag._replace(labelled=True))
-        else:
-            yield flag
-    yield from labelled
+def _with_labels(flags: list[Flag]) -> list[Flag]:
+    """A flare has a label if none near it is larger. The largest are drawn last."""
+    ordered, room = sorted(flags, key=lambda flag: flag.flux), 100 * _LABEL_DAYS / ROTATION_DAYS
+    return [
+        flag._replace(labelled="." in flag.size and all(abs(flag.x - e.x) > room for e in ordered[at:]))
+        for at, flag in enumerate(ordered, 1)
+    ]

@@ -6,10 +6,12 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from scipy.special import expit
 
 from monitor.notifications.reach import Reach
-from monitor.status.reading import read_peer_levels
+from monitor.status import outline
+from monitor.status.reading import read_histories, read_peer_levels
 from monitor.verification.scores.skill import skill
 from tests.building import given, pairs_frame, store
 from tests.processes import cli
@@ -20,15 +22,22 @@ def titles(page):
     return re.findall(r'role="(?:img|group)" aria-label="([A-Z][^"]*)"', page)
 
 
-def test_a_shifted_model_is_a_warning_and_is_drawn_among_its_peers(sqlite_database):
+def peers(moved):
+    """Three models, of which c is far higher on some days. Gives pairs, forecasts and truth."""
     rng = np.random.default_rng(0)
     truth = 1.5 * np.sin(np.arange(DAYS) / 5) - 1
-    flared, step = rng.random(DAYS) < expit(truth), 3 * (np.arange(DAYS) >= DAYS - 5)
+    flared, step = rng.random(DAYS) < expit(truth), np.zeros(DAYS)
+    step[moved] = 3
     said = {
         name: expit(truth + rng.normal(0, 0.2, DAYS) + step * (name == "c")).round(3)
         for name in "abc"
     }
-    client = site(sqlite_database, *(pairs_frame(said[m], flared, model=m) for m in said))
+    return [pairs_frame(said[m], flared, model=m) for m in said], said, truth
+
+
+def test_a_shifted_model_is_a_warning_and_is_drawn_among_its_peers(sqlite_database):
+    pairs, said, truth = peers(slice(-5, None))
+    client = site(sqlite_database, *pairs)
     front = client.get("/").text
     assert "2 of 3 forecasts can be trusted check: 1" in text_of(front)
     assert "consensus the monitor's own trusted" in text_of(front)
@@ -158,3 +167,35 @@ def test_the_fleet_says_when_alerts_reach_nobody(sqlite_database):
     assert '<p class="notice warn">Alerts reach nobody' in client.get("/").text
     change(client, reach=Reach(False, "Alerts are sent for 1 of 1 models."))
     assert "reach nobody" not in client.get("/").text
+
+
+def test_a_shift_that_has_ended_stays_in_the_record(sqlite_database):
+    client = site(sqlite_database, *peers(slice(300, 312))[0])
+    text = text_of(client.get("/series?model=c").text)
+    print(text[text.index("Episodes"):][:200])
+    assert re.search(r"Episodes shifted 2020-10-27 to 2020-11-\d\d Its odds are about", text)
+    assert "No alert in the record" not in text
+
+
+def test_a_large_record_is_drawn_from_its_milestones_with_the_same_figures(database, monkeypatch):
+    rng = np.random.default_rng(0)
+    said = np.r_[0.00001234, rng.beta(1, 6, 599).round(4)]
+    regions = pl.concat(
+        pairs_frame(part, rng.random(200) < part / 4).with_columns(region=pl.lit(at, pl.Int64))
+        for at, part in enumerate(said.reshape(3, 200), 2000)
+    )
+    client = site(database, regions, at_lead(2, regions))
+    (view,) = (each for each in client.service.state.snapshot.series if each.key.lead == 1)
+    with database.read() as connection:
+        (whole,) = read_histories(connection, view.key.__eq__)
+        drawn = outline.Outline.read(connection, view).history
+    columns = ["date", "tick", "outcome", "climatology", "persistence", "probability"]
+    assert_frame_equal(*(each.pairs[columns].sort(columns) for each in (whole, drawn)))
+
+    small = client.get("/series?lead=1").text
+    monkeypatch.setattr(outline, "MANY_PAIRS", 100)
+    large, asked = (client.get(f"/series?lead=1{more}").text for more in ("", "&more=1"))
+    assert titles(asked) == titles(small) != titles(large)
+    assert "Draw its skill with" in large
+    table = re.compile(r'<table class="rows figures">.*?</table>', re.DOTALL)
+    assert table.findall(large) == table.findall(small) != []
