@@ -1,6 +1,6 @@
 """The picture of one solar rotation: what was forecast, and the flares that came."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
@@ -106,6 +106,8 @@ def _with_labels(flags: list[Flag]) -> list[Flag]:
     """A flare has a label if none near it is larger. The largest are drawn last."""
     ordered, room = sorted(flags, key=lambda flag: flag.flux), 100 * _LABEL_DAYS / ROTATION_DAYS
     return [
-        flag._replace(labelled="." in flag.size and all(abs(flag.x - e.x) > room for e in ordered[at:]))
+        flag._replace(
+            labelled="." in flag.size and all(abs(flag.x - e.x) > room for e in ordered[at:])
+        )
         for at, flag in enumerate(ordered, 1)
     ]

@@ -23,7 +23,7 @@ from monitor.web.feed_health import FeedHealth
 from monitor.web.grid import CLASSES, Row, alert_of, league
 from monitor.web.live import live_page
 from monitor.web.lookup import only, selected
-from monitor.web.pictures import FleetPictures
+from monitor.web.pictures import fleet_pictures
 from monitor.web.series_page import SeriesPage
 from monitor.web.today import state_at
 
@@ -33,7 +33,7 @@ _OWN_STYLE_ALONE = {"Content-Security-Policy": "default-src 'none'; style-src 'u
 
 def pages_router(service: Service) -> APIRouter:
     router = APIRouter(include_in_schema=False)
-    settings, pictures = service.settings, FleetPictures(service)
+    settings = service.settings
 
     @router.api_route("/", methods=["GET", "HEAD"])
     def fleet_page(
@@ -44,7 +44,7 @@ def pages_router(service: Service) -> APIRouter:
             raise HTTPException(422, f"models are ranked by C, M or X; got {by}")
         if chart:
             return _image(
-                pictures.at(state, now), chart, f"The 27 days to {now:%Y-%m-%d %H:%M} UTC"
+                fleet_pictures(state.issued, now), chart, f"The 27 days to {now:%Y-%m-%d %H:%M} UTC"
             )
 
         def link(**keys: str) -> str:
@@ -70,7 +70,7 @@ def pages_router(service: Service) -> APIRouter:
         return page(
             "fleet.html",
             today=state.today(fleet.entries, now),
-            pictures=pictures.at(state, now),
+            pictures=fleet_pictures(state.issued, now),
             health=FeedHealth.of(() if at else state.feeds, now),
             command=command,
             database=service.database,

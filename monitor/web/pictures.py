@@ -1,63 +1,53 @@
 """The last 27 days of each class for the front page, and of one series for its own."""
 
-from dataclasses import dataclass, replace
-from datetime import date, datetime
+from dataclasses import replace
+from datetime import datetime
 
+import polars as pl
 from sqlalchemy import Connection
 
 from monitor.charts.plot import Plot
 from monitor.charts.rotation import Trace, rotation
-from monitor.records.days import Days
 from monitor.records.events import LETTER_FLUX, Event
-from monitor.records.series import consensus_name, history_name
-from monitor.service.runtime import Service
-from monitor.service.state import ServiceState
+from monitor.records.series import SeriesKey, consensus_name, history_name
 from monitor.status.flares import ROTATION_DAYS, FlareList, rotation_to
 from monitor.status.reading import Snapshot
 from monitor.status.rotation import Rotation, is_usual, read_rotation
 from monitor.status.series import SeriesView
+from monitor.today.issued import Issued
 from monitor.web.grid import CLASSES
-from monitor.web.lookup import stored
 
 _NAMES = {"member": "each model", "yardstick": "flare history", "blend": "consensus"}
 
 
-@dataclass
-class FleetPictures:
-    """It keeps what it last read, so the front page asks the database only after a change."""
+def fleet_pictures(issued: Issued, now: datetime) -> list[Plot]:
+    days, plots = rotation_to(now.date()), []
+    forecasts = {key: _as_shown(key, rows, issued) for key, rows in issued.rotation.items()}
+    for letter in CLASSES:
+        event = Event(LETTER_FLUX[letter])
+        own = {key: rows for key, rows in forecasts.items() if key.event[0] == letter}
+        if traces := _traces(own, issued.snapshot):
+            plot = rotation(str(event), event, traces, issued.flares, days, now)
+            legend = {trace.style: _NAMES[trace.style] for trace in traces}
+            plots.append(replace(plot, legend=legend | plot.legend))
+    return [plot for plot in plots if any(path.outline for path in plot.paths)]
 
-    service: Service
-    _last: tuple[Snapshot, date, Rotation] | None = None
 
-    def at(self, state: ServiceState, now: datetime) -> list[Plot]:
-        snapshot, days, plots = state.snapshot, rotation_to(now.date()), []
-        forecasts = self._forecasts(state, days)
-        for letter in CLASSES:
-            event = Event(LETTER_FLUX[letter])
-            own = {key: rows for key, rows in forecasts.items() if key.event[0] == letter}
-            if traces := _traces(own, snapshot):
-                plot = rotation(str(event), event, traces, state.issued.flares, days, now)
-                legend = {trace.style: _NAMES[trace.style] for trace in traces}
-                plots.append(replace(plot, legend=legend | plot.legend))
-        return plots
-
-    def _forecasts(self, state: ServiceState, days: Days) -> Rotation:
-        last = self._last
-        if last and last[0] is state.snapshot and last[1] == days.last:
-            return last[2]
-        found = stored(self.service, lambda connection: read_rotation(connection, days.last))
-        if found is None:
-            return last[2] if last and last[1] == days.last else {}
-        if not state.issued.past:
-            self._last = state.snapshot, days.last, found
-        return found
+def _as_shown(key: SeriesKey, rows: pl.DataFrame, issued: Issued) -> pl.DataFrame:
+    """Until its deadline, the day's consensus may differ from the one that is stored in the end."""
+    today = issued.moment.date()
+    blend = issued.days.get((key.event, key.lead, today))
+    if not blend or key.model != consensus_name(issued.snapshot.models):
+        return rows
+    shown = pl.when(date=today).then(blend.probability).otherwise("probability")
+    return rows.with_columns(probability=shown)
 
 
 def series_picture(
-    connection: Connection, view: SeriesView, snapshot: Snapshot, now: datetime
+    connection: Connection, view: SeriesView, issued: Issued, now: datetime
 ) -> Plot | None:
     """Of its own last days, beside the monitor's own forecasts where they are of the same thing."""
-    key, event = view.key, Event.parse(view.key.event)
+    key, event, snapshot = view.key, Event.parse(view.key.event), issued.snapshot
     days = rotation_to(min(view.last_day or now.date(), now.date()))
     if (now.date() - days.last).days < ROTATION_DAYS:
         days = rotation_to(now.date())
@@ -67,7 +57,8 @@ def series_picture(
         for name in own
         if name and is_usual(key._replace(lead=1))
     ]
-    forecasts = dict(read_rotation(connection, days.last, {key, *beside}.__contains__))
+    stored = read_rotation(connection, days.last, {key, *beside}.__contains__)
+    forecasts = {each: _as_shown(each, rows, issued) for each, rows in stored.items()}
     if key not in forecasts:
         return None
     name = f"{key.model}'s highest for any region" if key.scope == "region" else key.model

@@ -60,7 +60,9 @@ class SeriesPage:
         if not (outline and history):
             return page
         sides = before_and_after(view, history, confidence)
-        picture = partial(series_picture, view=view, snapshot=snapshot, now=service.clock())
+        picture = partial(
+            series_picture, view=view, issued=service.state.issued, now=service.clock()
+        )
         rolling = series_skill(view.key, history.pairs, confidence, context, YEAR)
         over_time = drawn(skill_charts.through_time(rolling, confidence))
         key = view.key

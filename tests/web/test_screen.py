@@ -131,9 +131,8 @@ def test_an_alert_is_acknowledged_mended_and_taken_back_with_the_token(page, sql
         assert not any(TOKEN in url for url in page.asked)
         page.get_by_role("link", name="The runbook").click()
         expect(page.locator("h2:target")).to_have_text("FlareModelDrifting")
-    page.complaints = [
-        c for c in page.complaints if "api/notes" not in c and "status of 4" not in c
-    ]
+    refusals = ("api/notes", "status of 4")
+    page.complaints = [c for c in page.complaints if not any(each in c for each in refusals)]
 
 
 @pytest.mark.parametrize("fault", ["stuck", "late"])
@@ -151,6 +150,5 @@ def test_without_a_token_the_command_is_shown_and_its_note_appears(page, sqlite_
         for address, part in (("", ".league"), ("series", ".verdict")):
             page.goto(f"{server.url}/{address}")
             assert page.inner_text(f"{part} .note").endswith(": TEXT")
-        print(page.locator("#handle code").last.inner_text())
-        cli(*shlex.split(page.locator("#handle code").last.inner_text())[1:])
+        cli(*shlex.split(page.locator("#handle .note code").inner_text())[1:])
         assert client.get("/api/notes").json() == []
