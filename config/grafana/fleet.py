@@ -1,7 +1,10 @@
 """The dashboard of every series. After a change, run `make config`."""
 
+from collections.abc import Iterator
+
 from grafana_foundation_sdk.builders.bargauge import Panel as BarGauge
 from grafana_foundation_sdk.builders.dashboard import Dashboard
+from grafana_foundation_sdk.builders.stat import Panel as Stat
 from grafana_foundation_sdk.builders.table import Panel as Table
 
 from config.grafana import panels
@@ -17,9 +20,11 @@ from config.grafana.queries import (
     over_time,
 )
 from monitor.metrics.operation import STANDING_CODES
+from monitor.pairing.flare_history import CLASSES
 from monitor.status.series import HEADLINE_WINDOW
-from monitor.status.standing import Standing
+from monitor.status.standing import Answer, Standing
 
+OF_MODELS = "unless on (model) flare_model_derived == 1"
 # The codes of flare_standing are not in order, so a table that puts the worst first uses these.
 GRAVITY = {each: len(Standing) - each.rank for each in Standing}
 
@@ -37,15 +42,59 @@ def gravity() -> str:
     )
 
 
+def next_24_hours() -> Iterator[Stat]:
+    for event in CLASSES:
+        chance = now("flare_next_24h_probability", f'event="{event}"', by=("event",))
+        meaning = "The consensus's chance of a flare of this class or above, as on the page."
+        panel = panels.number(f"{event} in the next 24 hours", meaning, chance, "percentunit")
+        yield panel.span(8).decimals(0)
+
+
+def answers() -> Iterator[Stat]:
+    standings = f"({now('flare_standing')} {OF_MODELS})"
+    for answer in (each for each in Answer if each != Answer.ENDED):
+        codes = (code for each, code in STANDING_CODES.items() if each.answer == answer)
+        count = " + ".join(f"sum({standings} == bool {code})" for code in codes)
+        meaning = f"A forecast is one model's, of one event and lead. {answer.meaning}"
+        yield panels.number(f"Forecasts: {answer}", meaning, count).span(6).height(3)
+
+
+def league() -> Table:
+    def of_each_class(metric: str, *matchers: str) -> str:
+        chosen = now(metric, 'scope="disk"', *matchers)
+        # M, M1+ and M1+/12h are one class, and M5+ is another.
+        floors = f'label_replace({chosen} {OF_MODELS}, "class", "$1", "event", "([A-Z][0-9.]*).*")'
+        return f'label_replace({floors}, "class", "$1", "class", "([A-Z])1")'
+
+    skill = of_each_class("flare_skill_flare_history", WINDOW)
+    table = panels.rows(
+        "The league: skill over flare history",
+        "Brier skill against a forecast made from past flares alone, on each series' own event and "
+        "windows. Above 0, it adds something to counting flares. `flare-monitor skill` gives the "
+        "intervals, without which a small difference means little.",
+        ("class", *KEY),
+        {
+            "skill": skill,
+            "pairs": f"{of_each_class('flare_pairs', WINDOW)} and {skill}",
+            "state": f"{of_each_class('flare_standing')} and {skill}",
+        },
+    )
+    table = panels.sorted_by(table.decimals(2), "skill")
+    for column in ("class", "lead"):
+        table = panels.sorted_by(table, column, descending=False)
+    panels.styled(table, "pairs", {"decimals": 0})
+    return linked_to_model(panels.in_words(table, "state", STANDINGS))
+
+
 def todays_forecasts() -> tuple[BarGauge, Table]:
     chosen = ('event="$event"', 'lead="1"', 'scope="disk"')
     said, trusted = now("flare_forecast_probability", *chosen), now("flare_trusted", *chosen)
     bars = panels.bars(
         "Today's chance of $event",
-        "Each model's current forecast for the whole disk, with the trusted ones first.",
+        "The current forecasts for the whole disk. Trust is that of this event and day alone.",
         {
-            "{{model}}": f"sort_desc({said} and {trusted} == 1)",
-            "{{model}} (not trusted)": f"sort_desc({said} and {trusted} == 0)",
+            "{{model}} $event": f"sort_desc({said} and {trusted} == 1)",
+            "{{model}} $event (not trusted)": f"sort_desc({said} and {trusted} == 0)",
         },
     )
     table = panels.rows(
@@ -67,13 +116,7 @@ def fleet() -> Dashboard:
     board = panels.board("flare-fleet", "Flare models: fleet", "1y")
     board.with_variable(panels.variable("window", "flare_pairs", HEADLINE_WINDOW))
     board.with_variable(panels.variable("event", "flare_state", "M1+"))
-    for standing in (each for each in Standing if each != Standing.ENDED):
-        count = f"sum({now('flare_standing')} == bool {STANDING_CODES[standing]})"
-        title = "Trusted" if standing == Standing.OK else standing.capitalize()
-        panel = panels.number(title, "Series with this standing today.", count)
-        board.with_panel(panel.span(8).height(3))
-
-    for panel in todays_forecasts():
+    for panel in (*next_24_hours(), *answers(), *todays_forecasts(), league()):
         board.with_panel(panel)
 
     columns = {
@@ -82,9 +125,9 @@ def fleet() -> Dashboard:
         "bias from": now("flare_bias_low"),
         "bias to": now("flare_bias_high"),
         "evidence": now("flare_evidence"),
-        "gap": now("flare_pss_gap", WINDOW),
-        "noise from": now("flare_pss_gap_noise_low", WINDOW),
-        "noise to": now("flare_pss_gap_noise_high", WINDOW),
+        "gap": now("flare_verdict_gap"),
+        "gap from": now("flare_verdict_gap_low"),
+        "gap to": now("flare_verdict_gap_high"),
         "skill": now("flare_skill_climatology", WINDOW),
         "base rate": now("flare_base_rate", WINDOW),
         "pairs": now("flare_pairs", WINDOW),
@@ -92,9 +135,9 @@ def fleet() -> Dashboard:
     }
     table = panels.rows(
         "Every series, worst first",
-        "Only ok is trusted. The bias is the factor by which the odds are too high. The gap is the "
-        "best threshold less the base rate, and a reliable model's falls within the noise. "
-        "Skill is Brier skill against climatology. Click a model to see why.",
+        "The bias is the factor by which the odds are too high. The gap is the best threshold less "
+        "the base rate, as the verdict tests it, and is 0 for a reliable forecast. Skill is Brier "
+        "skill against climatology. Click a model to see why.",
         KEY,
         columns,
     )

@@ -34,12 +34,12 @@ def model() -> Dashboard:
     quiet = f'label_replace(max({state}), "explanation", "Not shown to be unreliable.", "", "")'
     verdict = panels.rows(
         "Verdict",
-        "The same sentence as in the notification.",
+        "The standing of this event and lead alone, and the evidence of any alert.",
         ("explanation",),
         {"state": f"{sentence} * on () group_left max({state}) or on () {quiet}"},
     )
     panels.styled(verdict, "explanation", {"custom.wrapText": True})
-    panels.styled(verdict, "state", {"custom.width": 140})
+    panels.styled(verdict, "state", {"custom.width": 240})
 
     thresholds = panels.lines(
         "Best threshold and base rate",
@@ -52,8 +52,9 @@ def model() -> Dashboard:
         "percentunit",
     )
     gap = panels.lines(
-        "Gap within its noise",
-        "The best threshold less the base rate. A reliable model's stays in the shaded range.",
+        "Raw gap",
+        "The window's best threshold less its base rate, with the range of chance shaded. "
+        "The verdict tests a fitted gap, which the fleet's table shows.",
         {
             "gap": figure("flare_pss_gap"),
             "noise, from": figure("flare_pss_gap_noise_low"),

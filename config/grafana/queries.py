@@ -4,7 +4,7 @@ from monitor.metrics.history import DAILY_FIGURES, HISTORY_JOB
 from monitor.metrics.operation import STANDING_CODES
 from monitor.metrics.series import FIGURE_METRICS, STATE_CODES
 from monitor.records.series import SeriesKey
-from monitor.status.standing import Standing
+from monitor.status.standing import Answer, Standing
 
 KEY = SeriesKey._fields
 CHOSEN = tuple(f'{label}="${label}"' for label in KEY)
@@ -12,20 +12,21 @@ WINDOW = 'window="$window"'
 SERIES_NAME = "{{model}} {{event}} day {{lead}} {{scope}}"
 
 _COLOURS = {
-    Standing.ENDED: "gray",
-    Standing.OK: "green",
-    Standing.TOO_LITTLE_DATA: "gray",
-    Standing.OUT_OF_DATE: "yellow",
-    Standing.UNTESTED: "gray",
-    Standing.NO_SKILL: "gray",
-    Standing.STUCK: "yellow",
-    Standing.SHIFTED: "yellow",
-    Standing.UNRELIABLE: "orange",
-    Standing.DRIFTING: "red",
+    Answer.DO_NOT_USE: "red",
+    Answer.CHECK: "yellow",
+    Answer.NOT_PROVEN: "gray",
+    Answer.TRUSTED: "green",
+    Answer.ENDED: "gray",
 }
-# A state is the verdict on a scored day. A standing is what that verdict is worth today.
-STATES = {code: (each.value, _COLOURS[each]) for each, code in STATE_CODES.items()}
-STANDINGS = {code: (each.value, _COLOURS[each]) for each, code in STANDING_CODES.items()}
+STANDINGS = {
+    code: (each.answer.short + f" ({each.reason})" * bool(each.reason), _COLOURS[each.answer])
+    for each, code in STANDING_CODES.items()
+}
+# A state is what the two alerts alone say of a scored day. Having neither does not earn trust.
+STATES = {
+    code: ("no alert", "blue") if each == Standing.OK else STANDINGS[STANDING_CODES[each]]
+    for each, code in STATE_CODES.items()
+}
 TRUST = {0: ("not trusted", "gray"), 1: ("trusted", "green")}
 SHIFT = {0: ("in its usual place", "gray"), 1: ("shifted", "yellow")}
 _WEEKLY = {metric.name for field, metric in FIGURE_METRICS.items() if field not in DAILY_FIGURES}

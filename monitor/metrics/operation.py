@@ -82,6 +82,11 @@ def _notifying(models: Sequence[ModelStatus]) -> Iterator[Metric]:
         (({"model": own.name, "owner": own.owner}, own.notifies) for own in models),
     )
     yield gauge(
+        "flare_model_derived",
+        "1 for the monitor's own forecasts, which never count as models.",
+        (({"model": own.name}, own.derived) for own in models),
+    )
+    yield gauge(
         "flare_model_stale",
         "1 while the model's next forecast is overdue.",
         (({"model": own.name}, own.stale) for own in models),

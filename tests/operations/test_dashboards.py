@@ -2,6 +2,7 @@ import json
 import math
 import re
 import subprocess
+from collections import Counter
 from datetime import date, timedelta
 from functools import partial
 
@@ -9,8 +10,9 @@ import pytest
 
 from config.generate import GRAFANA_VERSION, generated
 from monitor.metrics.operation import STANDING_CODES
-from monitor.records.series import SeriesKey
-from tests.forking import HTTP, forked_service
+from monitor.records.series import DERIVED_NAMES, SeriesKey
+from monitor.status.standing import Answer
+from tests.forking import HTTP, forked_service, samples
 from tests.operations.servers import (
     CONFIG,
     GOLDEN,
@@ -28,6 +30,8 @@ BOARDS = {
     for path in sorted(CONFIG.glob("grafana/dashboards/*.json"))
 }
 DAY = 86_400
+BY_CODE = {str(code): standing for standing, code in STANDING_CODES.items()}
+NEXT_24H = tuple(f"{letter}1+ in the next 24 hours" for letter in "CMX")
 SCHEMA = ROOT / ".tools/grafana/node_modules"
 
 
@@ -170,15 +174,25 @@ def test_every_query_returns_data_on_the_demo_with_its_history(program, tmp_path
     port = free_port()
     with (
         prometheus(program, tmp_path, f"http://127.0.0.1:{port}") as url,  # slow to begin scraping
-        forked_service("demo", port=port),
+        forked_service("demo", port=port) as demo,
     ):
         wait_for(lambda: query(url, "count_over_time(flare_cycle_duration_seconds[1m]) > 2"))
-        for slow in ("flare_pairs", "flare_forecast_corrected"):  # these come after the start
+        for slow in (
+            "flare_pairs",
+            "flare_forecast_corrected",
+            "flare_verdict_gap",
+        ):  # these come after the start
             wait_for(partial(query, url, f'{slow}{{job="flare-monitor"}}'))
         asked = [
             (name, *result)
             for name, board in BOARDS.items()
             for result in results(url, board, 50 * DAY, DAY)
+        ]
+        outlook = HTTP.get(f"{demo.url}/api/outlook").json()["next_24h"]
+        statuses = [
+            each.labels | {"standing": BY_CODE[f"{each.value:.0f}"]}
+            for each in samples(demo)
+            if each.name == "flare_standing"
         ]
 
     models = {chosen.get("model") for _, chosen, *_ in asked}
@@ -202,11 +216,24 @@ def test_every_query_returns_data_on_the_demo_with_its_history(program, tmp_path
         for _, _, panel, target, found in asked
         if panel["title"].startswith(title) and target["refId"] == "state"
     )
-    by_code = {str(code): standing for standing, code in STANDING_CODES.items()}
     worst_first = sorted(standings, key=lambda series: -float(ranked[series]))
-    ranks = [by_code[standings[series]].rank for series in worst_first]
+    ranks = [BY_CODE[standings[series]].rank for series in worst_first]
     assert ranks == sorted(ranks)
     assert len(set(ranks)) > 2
+
+    def shown(title):
+        return [found for _, _, panel, _, found in asked if panel["title"].startswith(title)]
+
+    figures = {each["metric"]["event"]: float(each["value"][1]) for (each,) in shown(NEXT_24H)}
+    assert figures == pytest.approx(outlook, abs=0.01)
+    of_models = [each for each in statuses if each["model"] not in DERIVED_NAMES]
+    answers = Counter(each["standing"].answer for each in of_models)
+    for answer in set(Answer) - {Answer.ENDED}:
+        assert int(shown(f"Forecasts: {answer}")[0][0]["value"][1]) == answers[answer]
+    skills, *others = ([each["metric"] for each in found] for found in shown("The league"))
+    assert all(sorted(map(str, rows)) == sorted(map(str, skills)) for rows in others)
+    assert {row["model"] for row in skills}.isdisjoint(DERIVED_NAMES)
+    assert all(row["class"] == row["event"][0] for row in skills)
 
 
 def test_the_pipeline_shows_feeds_and_a_backfill_where_there_are_some(program, tmp_path):
