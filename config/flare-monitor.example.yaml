@@ -6,8 +6,9 @@ allowed_hosts: []  # other names for the service, such as a proxy's: [flares.exa
 
 # Who is sent alerts, by Apprise URLs. See docs/notifications.md.
 notifications:
-  # - url: mailtos://flare-monitor:PASSWORD@smtp.example.org?to=desk@example.org
-  # - url: slack://TOKEN_A/TOKEN_B/TOKEN_C
+  # - url: mailtos://USER:PASSWORD@example.org?smtp=smtp.example.org&to=desk@example.org
+  #   reports: monthly
+  # - url: https://hooks.slack.com/services/T000/B000/TOKEN
   #   owners: [modellers]
 # public_url: https://flares.example.org  # for the links in messages
 # heartbeat_url: https://watchdog.example.org/ping/KEY

@@ -8,11 +8,15 @@ import subprocess
 from contextlib import contextmanager
 from functools import partial
 
+import httpx
 import pytest
 import yaml
 
+from monitor.notifications.receivers import receivers_of
+from monitor.notifications.transport import TAKEN, Attempt
 from monitor.records.days import utc_now
-from monitor.store.outbox import read_outbox
+from monitor.settings.notifications import Notification
+from monitor.store.outbox import Message, read_outbox
 from tests.building import given, store
 from tests.forking import HTTP, forked, metric
 from tests.notifications.receiving import FAULT_ENDS, Mailpit, hurry, record, webhook
@@ -143,6 +147,40 @@ def test_the_readmes_mail_url_delivers_and_each_mistake_has_its_cause(
     assert re.search(said, done.stdout)
     if said == "delivered":
         assert strict_mail.latest()["From"]["Address"] == "monitor@example.org"
+
+
+@pytest.mark.parametrize(
+    ("row", "addresses"),
+    [
+        ("Mail, with STARTTLS", ["starttls://smtp.example.org:587/USER@example.org"] * 2),
+        ("Mail, with TLS", ["ssl://smtp.example.org:465/USER@example.org"]),
+        ("Mail, with no login", ["insecure://relay.example.org:25/monitor@example.org"]),
+        ("Slack", ["https://hooks.slack.com/services/T000/B000/TOKEN"]),
+        ("Teams", ["https://region.logic.azure.com/workflows/ID/triggers/manual/paths/invoke"]),
+        ("ntfy", ["https://ntfy.sh/", "https://ntfy.example.org/"]),
+        ("A webhook", ["https://hooks.example.org/flares"]),
+    ],
+)
+def test_each_url_in_the_manual_leads_where_it_says(monkeypatch, row, addresses):
+    """Nothing is sent: each attempt only notes where it would go, and whether with the file."""
+    noted = []
+
+    def mail(_, server, sender, recipient, text):
+        noted.append((f"{server.mode}://{server.host}:{server.port}/{sender}", "r.html" in text))
+        return TAKEN
+
+    def request(attempt, request, _):
+        whole = f"{request.url} {request.read()}"
+        noted.append((str(request.url).partition("?")[0], "r.html" in whole))
+        attempt.outcome = TAKEN
+        return httpx.Response(200), b"ok"
+
+    monkeypatch.setattr(Attempt, "mail", mail)
+    monkeypatch.setattr(Attempt, "request", request)
+    line = (ROOT / "docs/notifications.md").read_text().split(f"\n| {row}")[1].split("\n")[0]
+    for each in receivers_of([Notification(url=url) for url in re.findall("`(.*?)`", line)]):
+        assert each.send(Message("Title", "Body", "info", "r.html", "<p>")) == TAKEN
+    assert noted == [(each, row.startswith(("Mail", "A webhook"))) for each in addresses]
 
 
 def test_a_url_goes_whole_and_a_malformed_reply_does_not_log_it(tmp_path, caplog):

@@ -45,7 +45,7 @@ def test_an_alert_is_described_tested_and_has_a_runbook(name):
     assert rule["annotations"]["runbook_url"].endswith(f"/user/runbooks.html#{name.lower()}")
     assert name in seen_firing()
     runbook = (ROOT / "docs/runbooks.md").read_text().split(f"## {name}\n")[1].split("\n## ")[0]
-    assert re.findall(r"\*\*(\w+)\.\*\*", runbook) == ["Meaning", "Impact", "Diagnosis", "Remedy"]
+    assert re.findall(r"\*\*(\w+)\.\*\*", runbook) == ["Meaning", "Diagnosis", "Remedy"]
 
 
 def test_the_rules_read_only_metrics_that_are_served():
