@@ -22,7 +22,7 @@ def record(today, **labels):
 
 
 @contextmanager
-def webhook():
+def webhook(tls=None):
     """Takes messages into `.received` and counts `.beats`. While `.down` it counts `.refused`.
 
     `.manner` may be set to one of the handler's `as_` methods, by the rest of its name.
@@ -49,6 +49,10 @@ def webhook():
         def as_late(self):
             server.received.append(self.message)
             self.rfile.read(1)  # until the sender gives up
+
+        def as_slow(self):
+            time.sleep(0.2)
+            self.as_sound()
 
         def as_hung(self):
             self.rfile.read(1)
@@ -85,6 +89,8 @@ def webhook():
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.received, server.beats, server.refused, server.down = [], 0, 0, False
         server.manner, server.paths = "sound", []
         server.address = f"127.0.0.1:{server.server_port}"

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import signal
+import ssl
 import subprocess
 from contextlib import contextmanager
 from functools import partial
@@ -12,6 +13,7 @@ import httpx
 import pytest
 import yaml
 
+from monitor.notifications import transport
 from monitor.notifications.receivers import receivers_of
 from monitor.notifications.transport import TAKEN, Attempt
 from monitor.records.days import utc_now
@@ -20,7 +22,7 @@ from monitor.store.outbox import Message, read_outbox
 from tests.building import given, store
 from tests.forking import HTTP, forked, metric
 from tests.notifications.receiving import FAULT_ENDS, Mailpit, hurry, record, webhook
-from tests.operations.servers import ROOT
+from tests.operations.servers import CONFIG, ROOT, read_yaml
 from tests.processes import cli, free_port, wait_for
 
 DRIFTING = "m M1+ (day 1) is drifting"
@@ -119,7 +121,7 @@ def strict_mail(program, tmp_path_factory):
     logins.write_text("monitor:p@ss;w/rd\n")
     options = ("--smtp-tls-cert", certificate, "--smtp-tls-key", key, "--smtp-require-starttls")
     with Mailpit(program, folder, *options, "--smtp-auth-file", logins).up() as mail:
-        mail.certificate = certificate
+        mail.certificate, mail.key = certificate, key
         yield mail
 
 
@@ -181,6 +183,26 @@ def test_each_url_in_the_manual_leads_where_it_says(monkeypatch, row, addresses)
     for each in receivers_of([Notification(url=url) for url in re.findall("`(.*?)`", line)]):
         assert each.send(Message("Title", "Body", "info", "r.html", "<p>")) == TAKEN
     assert noted == [(each, row.startswith(("Mail", "A webhook"))) for each in addresses]
+
+
+def test_a_webhook_is_trusted_by_ssl_cert_file(strict_mail, tmp_path, monkeypatch):
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(strict_mail.certificate, strict_mail.key)
+    for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(transport, "_trusted", transport._trusted.__wrapped__)
+    with webhook(tls) as hook:
+        config = settings_file(tmp_path, notifications=[hook.url.replace("json", "jsons")])
+        assert "is not trusted" in cli("notify", "--test", "--config", config, expect=1).stdout
+        monkeypatch.setenv("SSL_CERT_FILE", str(strict_mail.certificate))
+        cli("notify", "--test", "--config", config)
+    assert hook.titles() == ["A test from flare-monitor"]
+
+
+def test_under_compose_links_lead_to_the_published_port():
+    (published,) = read_yaml(ROOT / "docker-compose.yml")["services"]["monitor"]["ports"]
+    linked = read_yaml(CONFIG / "stack/flare-monitor.yaml")["public_url"]
+    assert linked == f"http://{published.rpartition(':')[0]}"
 
 
 def test_a_url_goes_whole_and_a_malformed_reply_does_not_log_it(tmp_path, caplog):

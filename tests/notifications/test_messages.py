@@ -19,6 +19,7 @@ from monitor.web.app import create_app
 from tests.building import (
     at,
     configure,
+    flare,
     forecast,
     forecasts,
     listing,
@@ -154,13 +155,27 @@ def test_a_receiver_hears_of_its_owners_and_a_new_one_of_what_is_on(monitor):
     assert everyone.titles() == [DRIFTING, "theirs C1+ (day 1) is drifting"]
 
 
-def test_old_history_a_past_episode_and_the_consensus_page_nobody(monitor):
+def test_old_history_a_past_episode_and_a_muted_model_page_nobody(monitor):
     monitor.load(record(TODAY - timedelta(200), model="archive", event="X1+").head(FAULT_ENDS))
-    monitor.load(record(TODAY, model="recovered", event="C1+"), *(faulty(model=m) for m in "abc"))
-    assert monitor.start(models={name: {"notify": False} for name in "abc"}) == []
+    monitor.load(record(TODAY, model="recovered", event="C1+"), faulty(model="muted"))
+    assert monitor.start(models={"muted": {"notify": False}}) == []
     drifting = {view.key.model for view in monitor.service.state.snapshot.series if view.drifting}
-    assert {"archive", "consensus"} <= drifting
+    assert {"archive", "muted"} <= drifting
     assert monitor.after(hours=2) == []
+
+
+def test_the_monitors_own_forecasts_notify_only_once_they_are_named(monitor):
+    """With no flare for a year and then one a day, both are far too low."""
+    flares = [flare(day, 12) for day in range(-40, 0)]
+    said = forecasts(*(forecast(day, 0.01 + day % 2 / 100) for day in range(-100, 1)))
+    store(monitor.database, said, listing(at(-400), at(0), *flares))
+    quiet = {"m": {"notify": False}}
+    assert monitor.start(models=quiet) == []
+    failing = {v.key.model for v in monitor.service.state.snapshot.series if v.unreliable}
+    assert failing == {"m", "consensus", "flare-history"}
+    assert "flare_alert{" not in TestClient(create_app(monitor.service)).get("/metrics").text
+    (title,) = monitor.start(models=quiet | {"flare-history": {}})
+    assert title.startswith("flare-history M1+")
 
 
 def test_an_alert_that_is_merely_no_longer_sent_is_not_called_cleared(monitor):

@@ -58,6 +58,14 @@ def test_a_message_that_is_never_confirmed_goes_three_times_and_the_next_follows
     assert "A message to notification 1 (json) was set aside" in monitor.hook.titles()
 
 
+def test_an_answer_that_is_too_slow_for_apprise_still_confirms_the_message(monitor, monkeypatch):
+    monkeypatch.setattr(transport, "DEADLINE_SECONDS", 20)
+    monkeypatch.setattr("apprise.url.URLBase.socket_read_timeout", 0.05)
+    monitor.hook.manner = "slow"
+    monitor.load(faulty())
+    assert (monitor.start(), monitor.after(hours=1)) == ([DRIFTING], [])
+
+
 def test_a_refused_message_is_set_aside_and_the_page_and_a_metric_say_so(monitor):
     monitor.hook.manner = "picky"
     monitor.load(faulty())
