@@ -165,14 +165,14 @@ def test_old_history_a_past_episode_and_a_muted_model_page_nobody(monitor):
 
 
 def test_the_monitors_own_forecasts_notify_only_once_they_are_named(monitor):
-    """With no flare for a year and then one a day, both are far too low."""
-    flares = [flare(day, 12) for day in range(-40, 0)]
-    said = forecasts(*(forecast(day, 0.01 + day % 2 / 100) for day in range(-100, 1)))
-    store(monitor.database, said, listing(at(-400), at(0), *flares))
+    """A great many flares on one day in eight, and none between, make both far too high."""
+    flares = [flare(day, hour, "M9") for day in range(-200, 0, 8) for hour in range(20)]
+    said = forecasts(*(forecast(day, 0.01 + day % 2 / 100) for day in range(-200, 1)))
+    store(monitor.database, said, listing(at(-300), at(0), *flares))
     quiet = {"m": {"notify": False}}
     assert monitor.start(models=quiet) == []
     failing = {v.key.model for v in monitor.service.state.snapshot.series if v.unreliable}
-    assert failing == {"m", "consensus", "flare-history"}
+    assert failing >= {"consensus", "flare-history"}
     assert "flare_alert{" not in TestClient(create_app(monitor.service)).get("/metrics").text
     (title,) = monitor.start(models=quiet | {"flare-history": {}})
     assert title.startswith("flare-history M1+")

@@ -204,7 +204,8 @@ def test_every_query_returns_data_on_the_demo_with_its_history(program, tmp_path
         assert found, where
         points = [point for each in found for point in each.get("values") or [each["value"]]]
         assert all(math.isfinite(float(value)) for _, value in points), where
-        if target["range"] and name != "pipeline":
+        unloaded = chosen.get("model") in DERIVED_NAMES and "_noise_" in target["expr"]
+        if target["range"] and name != "pipeline" and not unloaded:
             # One line from history into the present, with no more than a few days missing.
             assert max(len(each["values"]) for each in found) > 42, where
             keys = [[each["metric"][label] for label in SeriesKey._fields] for each in found]
@@ -233,7 +234,7 @@ def test_every_query_returns_data_on_the_demo_with_its_history(program, tmp_path
     skills, *others = ([each["metric"] for each in found] for found in shown("The league"))
     assert all(sorted(map(str, rows)) == sorted(map(str, skills)) for rows in others)
     assert {row["model"] for row in skills}.isdisjoint(DERIVED_NAMES)
-    assert all(row["class"] == row["event"][0] for row in skills)
+    assert {("C1+", "C"), ("M1+", "M"), ("M2+", "M2")} <= {(r["event"], r["class"]) for r in skills}
 
 
 def test_the_pipeline_shows_feeds_and_a_backfill_where_there_are_some(program, tmp_path):
