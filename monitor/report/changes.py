@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+import numpy as np
+
 from monitor.records.events import Event
 from monitor.records.series import SeriesKey
 from monitor.records.wording import listed, number
@@ -11,8 +13,10 @@ from monitor.report.page_budget import named
 from monitor.report.period import Period, Scores
 from monitor.status.standing import Answer
 from monitor.verification.scores.change import rate_change
+from monitor.verification.scores.counts import Ints
 
 _EVENTS_COUNTED = 3
+_CROSSING_DAYS = 14  # that a region takes to cross the disk
 
 
 def changes(now: Period, before: Period, year: Scores | None) -> list[str]:
@@ -42,7 +46,7 @@ def _activity(now: Period, earlier: dict[str, Scores]) -> Iterator[str]:
             name: days.filter(event=event)["outcome"].to_numpy() for name, days in past.items()
         }
         olds = {name: old for name, old in found.items() if len(old)}
-        moves = {name: rate_change(new, old, now.confidence) for name, old in olds.items()}
+        moves = {name: _rate_change(new, old, now.confidence) for name, old in olds.items()}
         counts = listed(f"{old.sum():,} of {len(old):,} in {name}" for name, old in olds.items())
         beyond = [
             f"{'more' if way > 0 else 'fewer'} than in {name}" for name, way in moves.items() if way
@@ -50,9 +54,16 @@ def _activity(now: Period, earlier: dict[str, Scores]) -> Iterator[str]:
         if beyond:
             finding = f" That is {listed(beyond)}, beyond chance."
         else:
-            finding = " That is within chance." if set(moves.values()) == {0} else ""
+            finding = " That is within chance." if set(moves.values()) == {0} and new.any() else ""
         if olds:
             yield f"{event} flare days: {new.sum():,} of {len(new):,}, against {counts}.{finding}"
+
+
+def _rate_change(new: Ints, old: Ints, confidence: float) -> int | None:
+    """One busy region is a single chance event, however many flare days it gives."""
+    way = rate_change(new, old, confidence)
+    busy = np.flatnonzero(new if way == 1 else old)
+    return None if way and busy[-1] - busy[0] < _CROSSING_DAYS else way
 
 
 def _one_for_each_class(names: set[str]) -> list[str]:

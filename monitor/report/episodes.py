@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import NamedTuple, Self
 
@@ -16,6 +16,8 @@ from monitor.report import page_budget
 from monitor.report.page_budget import named
 from monitor.report.period import Period, Result
 from monitor.status import sentences
+from monitor.status import spells as record
+from monitor.status.outline import Outline
 from monitor.status.standing import Standing
 from monitor.verification.alerts.verdict import ALERTS
 
@@ -60,16 +62,25 @@ class Alerts:
         newest = sorted(repairs.values(), key=lambda note: note.day, reverse=True)
         texts = [f"{note.model}: {_clipped(note)}" for note in newest]
         mendings = page_budget.fitting(texts, lambda text: page_budget.lines_of([text]), lines // 4)
-        spells = _by_importance([each for r in results for each in spells_of(r, period.days)])
-        items = [Item(spell, _newest(spell.notes)) for spell in spells]
+        found = _by_importance([each for r in results for each in _spells(r, period.days)])
+        items = [Item(spell, _newest(spell.notes)) for spell in found]
         shown = page_budget.fitting(items, _lines, lines - page_budget.lines_of(mendings))
-        return cls(shown, mendings, _left_out(spells[len(shown) :], len(texts) - len(mendings)))
+        return cls(shown, mendings, _left_out(found[len(shown) :], len(texts) - len(mendings)))
 
 
-def spells_of(result: Result, days: Days) -> list[Spell]:
-    """Those that overlap `days`, newest first."""
-    spells = [*_alerts(result), *_shifts(result, days), *_stuck(result)]
-    return sorted(spells, key=lambda spell: spell.start, reverse=True)
+def spells_in(result: Result, days: Days) -> list[record.Spell]:
+    """Those that overlap `days`, newest first, as they were known on the last of them."""
+    history, known = result.history, pl.col("date") <= days.last
+    then = replace(history, shifts=history.shifts.filter(known))
+    found = record.spells_of(result.status.view, Outline(then, history.timeline.filter(known)))
+    return [spell for spell in found if (spell.last or days.last) >= days.first]
+
+
+def _spells(result: Result, days: Days) -> Iterator[Spell]:
+    yield from _alerts(result)
+    for standing, start, last, evidence in spells_in(result, days):
+        if standing not in ALERTS:
+            yield _spell(result, standing, start, last and last + timedelta(1), evidence)
 
 
 def _alerts(result: Result) -> Iterator[Spell]:
@@ -88,22 +99,6 @@ def _alerts(result: Result) -> Iterator[Spell]:
                 sentences.evidence(view.key, view.verdict) if view.verdict else episode.evidence,
             )
         yield _spell(result, standing, episode.start, episode.end, evidence)
-
-
-def _shifts(result: Result, days: Days) -> Iterator[Spell]:
-    view, shifts = result.status.view, result.history.shifts
-    during = shifts.filter(pl.col("date").is_between(*days))
-    for day, since, factor in during.unique("since", keep="last", maintain_order=True).rows():
-        end = None if view.shift and view.shift.since == since else day + timedelta(1)
-        yield _spell(result, Standing.SHIFTED, since, end, sentences.shift_evidence(factor))
-
-
-def _stuck(result: Result) -> Iterator[Spell]:
-    view = result.status.view
-    if view.verdict and result.status.standing == Standing.STUCK:
-        dates = result.history.timeline["date"]
-        start = dates.filter(dates <= view.verdict.date).tail(view.verdict.stuck_days)[0]
-        yield _spell(result, Standing.STUCK, start, None, result.status.evidence)
 
 
 def _spell(

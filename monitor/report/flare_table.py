@@ -16,7 +16,13 @@ from monitor.records.events import MAX_WINDOW_HOURS, NO_REGION, Event, class_nam
 from monitor.records.series import SCOPE, window_hours
 from monitor.records.wording import listed, plural
 from monitor.report import page_budget
-from monitor.report.flares import FROM_PAIRS, Occurrence, in_time_order, occurrences
+from monitor.report.flares import (
+    FROM_PAIRS,
+    Occurrence,
+    in_time_order,
+    occurrences,
+    unobserved_days,
+)
 from monitor.report.page_budget import named
 from monitor.report.period import Period
 from monitor.verification.scores.contingency import least_yes
@@ -85,7 +91,10 @@ class FlareTable:
             notes.append("A range spans the model's windows that may have held the flare.")
         notes += [*_flares_left_out(shown, unshown), *_columns_left_out(every, columns)]
         rows.sort(key=lambda row: in_time_order(row.flare))
-        return cls(_largest(found), columns, rows, notes, complete=not unshown)
+        headline = _largest(found)
+        if unknown := unobserved_days(period.own_pairs, period.days, seen, rules):
+            headline += f" The record of flares lacks {plural(unknown, 'day')}."
+        return cls(headline, columns, rows, notes, complete=not unshown)
 
     @property
     def crowded(self) -> bool:

@@ -91,6 +91,20 @@ def occurrences(
     return list(_each_day_once(sorted(found, key=_size, reverse=True)))
 
 
+def unobserved_days(
+    pairs: pl.DataFrame, days: Days, seen: Observations | None, rules: Rules
+) -> int:
+    """Those with no outcome in a pair, on which no source would have shown even an X flare."""
+    every = pl.date_range(*days, eager=True)
+    unscored = every.filter(~every.is_in(pairs["date"].implode()))
+    if not seen:
+        return len(unscored)
+    windows = pl.DataFrame({"valid_from": unscored.cast(pl.Datetime)}).with_columns(
+        region=NO_REGION
+    )
+    return int((outcomes(windows, Event(LETTER_FLUX["X"]), seen, rules) == UNCOVERED).sum())
+
+
 def in_time_order(occurrence: Occurrence) -> datetime:
     return occurrence.at or occurrence.start
 

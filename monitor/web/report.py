@@ -16,11 +16,11 @@ from monitor.charts.skill_charts import by_lead, through_time
 from monitor.charts.svg import svg_file
 from monitor.records.days import Days
 from monitor.records.series import SeriesKey
-from monitor.report.episodes import Spell, spells_of
+from monitor.report.episodes import spells_in
 from monitor.report.period import Period, Result, Target, targets_of
 from monitor.report.summary import Summary
 from monitor.status.advice import Remedy, remedy_for
-from monitor.status.standing import Standing
+from monitor.status.spells import Spell
 from monitor.verification.alerts.days import YEAR
 from monitor.verification.scores.bootstrap import INTERVAL_NEEDS
 from monitor.verification.scores.histograms import ALL_DAYS, window_name
@@ -40,7 +40,7 @@ class Chapter:
 
     results: Sequence[Result]  # shortest lead first
     remedies: dict[SeriesKey, Remedy]
-    past_shifts: dict[SeriesKey, list[Spell]]
+    spells: dict[SeriesKey, list[Spell]]
     charts: dict[SeriesKey, Charts]  # of the shortest lead, and of any other that had an alert
     skill_charts: list[Plot]
 
@@ -52,14 +52,7 @@ class Chapter:
         return cls(
             results,
             {each.key: remedy_for(each.status.view) for each in results},
-            {
-                each.key: [
-                    spell
-                    for spell in spells_of(each, days)
-                    if spell.standing == Standing.SHIFTED and spell.end
-                ]
-                for each in results
-            },
+            {each.key: spells_in(each, days) for each in results},
             {
                 each.key: Charts.of(each.status.view, _WINDOW, each.history, days, confidence)
                 for each in charted

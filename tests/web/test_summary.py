@@ -167,3 +167,19 @@ def test_series_with_no_room_are_counted_with_their_alerts():
     left_out = "Left out: 3 series of M1+ (day 31), M1+ (day 32) and M1+ (day 33), with 1 on alert."
     assert left_out in words(page, "scorecard")
     assert "broken M1+ (day 33)" in part(page, "brief")
+
+
+def test_one_busy_region_is_no_rise_beyond_chance_but_a_busy_month_is():
+    def changes(flare_days):
+        outcomes = [0] * 366 + [int(day in flare_days) for day in range(31)]
+        january = Days(date(2021, 1, 1), date(2021, 1, 31))
+        return words(report(pairs_frame([0.1] * 397, outcomes), days=january), "changes")
+
+    assert "beyond chance" not in changes(range(4, 11))
+    assert "the past twelve months, beyond chance" in changes(range(0, 28, 4))
+
+
+def test_days_with_no_record_are_owned_beside_the_largest_flare():
+    assert "The record of flares lacks 2 days." in words(
+        report(sound()[[0, 1, *range(4, 60)]]), "brief"
+    )
