@@ -1,6 +1,6 @@
-"""Measures the early warning and the consensus on a real record into which faults are put.
+"""Measures the early warning on a real record into which faults are put.
 
-python -m benchmarks.peers PAIRS.csv [--seed N] [--breaks N] [--only shifted|consensus]
+python -m benchmarks.peers PAIRS.csv [--seed N] [--breaks N] [--flares FILE...]
 
 The manual's figures are for the methods of Leka et al. (2019), as a file with the columns date,
 model, event, probability and outcome.
@@ -17,7 +17,12 @@ from numpy.random import Generator
 from scipy.signal import lfilter
 from scipy.special import expit
 
-from monitor.verification.advice.consensus import combine
+from monitor.engine.records import Records
+from monitor.pairing.flare_history import FlareHistory
+from monitor.records.days import utc_now
+from monitor.records.events import Event
+from monitor.settings.scoring import Scoring
+from monitor.sources.files import read_paths
 from monitor.verification.alerts.peers import find_shifts
 from monitor.verification.alerts.unreliable import shift
 from monitor.verification.scores.counts import TICKS, Bools, Floats, Ints, to_ticks
@@ -26,8 +31,6 @@ from monitor.verification.scores.counts import TICKS, Bools, Floats, Ints, to_ti
 UNSOUND = {"NICT", "CLIM120", "NJIT", "MCSTAT", "MCEVOL"}
 LASTS = 60  # days
 _SETTLED = 150  # days before the first break
-_WARM_UP = 91  # days before the consensus is scored
-_LAG = 2
 
 Fault = Callable[[Floats, Generator], Floats]
 GROSS_FAULTS: dict[str, Fault] = {
@@ -53,34 +56,25 @@ class Group(NamedTuple):
     ticks: Ints
     outcomes: Ints
     first_day: int
+    history: Ints | None = None  # given this, each model is judged alone
 
     @property
     def sound(self) -> list[int]:
         return [row for row, model in enumerate(self.models) if model not in UNSOUND]
 
     def shifted(self, ticks: Ints) -> Bools:
-        return find_shifts(ticks, np.arange(len(ticks)), self.first_day).shifted
+        if self.history is None:
+            return find_shifts(ticks, np.arange(len(ticks)), self.first_day).shifted
+        as_one, history = np.zeros(len(ticks), np.int64), np.broadcast_to(self.history, ticks.shape)
+        return find_shifts(ticks, as_one, self.first_day, history=history).shifted
 
-    def squared_errors(self, ticks: Ints) -> Floats:
-        """NaN on a day that is not scored."""
-        outcomes = self.outcomes.max(axis=0)
-        scored = (ticks >= 0) & (outcomes >= 0)
-        return np.where(scored, (ticks / TICKS - outcomes) ** 2, np.nan)[..., _WARM_UP:]
+    def shifted_row(self, ticks: Ints, row: int) -> Bools:
+        if self.history is not None:
+            ticks, row = ticks[[row]], 0
+        return np.asarray(self.shifted(ticks)[row])
 
-    def consensus_errors(self, ticks: Ints, heed_warnings: bool = True) -> Floats:
-        shifted = self.shifted(ticks) if heed_warnings else np.zeros(ticks.shape, dtype=np.bool_)
-        return self.squared_errors(combine(ticks, self.outcomes, shifted, _LAG).ticks)
-
-    def against_members(self) -> dict[str, float]:
-        """The consensus's Brier score over each member's, on the days that both forecast."""
-        ours, theirs = self.consensus_errors(self.ticks), self.squared_errors(self.ticks)
-        ratios = np.nansum(ours + 0 * theirs, axis=1) / np.nansum(theirs + 0 * ours, axis=1)
-        return dict(zip(self.models, ratios.tolist(), strict=True))
-
-    def without(self, model: str) -> "Group":
-        rows = [row for row, name in enumerate(self.models) if name != model]
-        models = [self.models[row] for row in rows]
-        return self._replace(models=models, ticks=self.ticks[rows], outcomes=self.outcomes[rows])
+    def untouched(self) -> tuple[Bools, Ints]:
+        return self.shifted(self.ticks)[self.sound], self.ticks[self.sound]
 
 
 def read_groups(file: Path) -> list[Group]:
@@ -139,7 +133,7 @@ def _notices(groups: list[Group], rng: Generator, breaks: int) -> Iterator[str]:
         noticed, ended = [], []
         for group, row in series * breaks:
             ticks, days = broken(group.ticks, row, fault, rng)
-            on, issued = group.shifted(ticks)[row], np.flatnonzero(ticks[row] >= 0)
+            on, issued = group.shifted_row(ticks, row), np.flatnonzero(ticks[row] >= 0)
             if not on[issued[issued < days[0]][-1]]:
                 noticed.append(_first(on[days]))
             if on[days[-1]]:
@@ -153,7 +147,7 @@ def _notices(groups: list[Group], rng: Generator, breaks: int) -> Iterator[str]:
 def _false_warnings(groups: list[Group], rng: Generator) -> Iterator[str]:
     whole, trios, beside, meanwhile = [], [], [], []
     for group in groups:
-        whole.append((group.shifted(group.ticks)[group.sound], group.ticks[group.sound]))
+        whole.append(group.untouched())
         for fault in list(GROSS_FAULTS.values()) * 6:
             trio = group.ticks[rng.choice(group.sound, 3, replace=False)]
             ticks, days = broken(trio, 0, fault, rng)
@@ -176,22 +170,30 @@ def _false_warnings(groups: list[Group], rng: Generator) -> Iterator[str]:
         yield f"| {name} | {rate:.2f} | {share:.1%} |"
 
 
-def _consensus(groups: list[Group], rng: Generator) -> Iterator[str]:
-    yield "| members | Brier score over the best two members' | rise with one broken: mean, worst |"
-    yield "|---|---|---|"
-    for whole in groups:
-        for name, group in (("", whole), (" without NICT", whole.without("NICT"))):
-            best = sorted(group.against_members().items(), key=lambda each: -each[1])[:2]
-            cases = [
-                (f"{model}, {fault}", broken(group.ticks, row, GROSS_FAULTS[fault], rng)[0])
-                for row, model in enumerate(group.models)
-                for fault in GROSS_FAULTS
-            ]
-            intact = np.nanmean(group.consensus_errors(group.ticks))
-            rises = [np.nanmean(group.consensus_errors(ticks)) / intact - 1 for _, ticks in cases]
-            scores = ", ".join(f"{model} {ratio:.3f}" for model, ratio in best)
-            rise = f"{np.mean(rises):.1%}, {max(rises):.1%} ({cases[np.argmax(rises)][0]})"
-            yield f"| {group.event}{name} | {scores} | {rise} |"
+def _with_twin(groups: list[Group], rng: Generator) -> Iterator[str]:
+    """A model that is stored under two names, in a group of five models."""
+    noticed, blamed = [], []
+    for group in groups:
+        for row in group.sound * 2:
+            others = rng.choice(np.setdiff1d(group.sound, row), 4, replace=False)
+            ticks, days = broken(group.ticks[[row, *others]], 0, FAULTS["odds x9"], rng)
+            on = group.shifted(ticks[[0, *range(5)]])[:, days]
+            noticed.append(on[0].any())
+            blamed.append(on[2:].mean())
+    yield (
+        f"Stored twice, {sum(noticed)} of {len(noticed)} breaks of odds x9 were noticed. "
+        f"The others were shifted on {np.mean(blamed):.1%} of those days."
+    )
+
+
+def _alone(groups: list[Group], flares: list[Path]) -> list[Group]:
+    """The same groups with flare history, and no model as another's peer."""
+    seen = Records.of(read_paths(flares).batches, utc_now()).seen
+    if seen is None:
+        raise SystemExit("--flares holds no flares")
+    history = FlareHistory.of(seen, Scoring().rules(""))
+    starts = (groups[0].first_day + np.arange(groups[0].ticks.shape[1])).astype("datetime64[D]")
+    return [g._replace(history=history.ticks(Event.parse(g.event), starts)) for g in groups]
 
 
 def main() -> None:
@@ -199,16 +201,17 @@ def main() -> None:
     parser.add_argument("pairs", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--breaks", type=int, default=3, help="of each series, for each fault")
-    parser.add_argument("--only", choices=["shifted", "consensus"])
+    parser.add_argument("--flares", type=Path, nargs="+", help="Judge each model alone, by these.")
     options = parser.parse_args()
-    groups, seed = read_groups(options.pairs), options.seed
-    for subject, table in (
-        ("shifted", _notices(groups, np.random.default_rng(seed), options.breaks)),
-        ("shifted", _false_warnings(groups, np.random.default_rng(seed))),
-        ("consensus", _consensus(groups, np.random.default_rng(seed))),
-    ):
-        if options.only in (None, subject):
-            print(*table, "", sep="\n", flush=True)
+    groups, rng = read_groups(options.pairs), np.random.default_rng(options.seed)
+    if options.flares:
+        groups = _alone(groups, options.flares)
+        rate, share = warning_rate([group.untouched() for group in groups])
+        tables = [iter([f"Untouched: {rate:.2f} warnings a series-year, on {share:.1%} of days."])]
+    else:
+        tables = [_false_warnings(groups, rng), _with_twin(groups, rng)]
+    for table in (_notices(groups, rng, options.breaks), *tables):
+        print(*table, "", sep="\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,10 @@ from datetime import datetime, timedelta
 import pytest
 
 from monitor.demo import demo_database
+from monitor.records.series import Selection
+from monitor.status.corrections import recalibration_of
 from monitor.status.fleet import fleet_at
+from monitor.status.reading import read_histories
 from tests.building import recount_differences
 from tests.web.site import site, text_of
 
@@ -49,6 +52,16 @@ def test_today_is_full_and_kubos_cases_are_in_no_consensus(demo):
     shown = text_of(demo.get("/").text)
     assert "Not issued yet: simulated-overdue" in shown
     assert "Forecasts for 3 regions" in shown
+
+
+def test_the_model_that_went_wrong_is_told_when_and_how_to_correct_it(demo):
+    began = NOW.date() - timedelta(239)
+    with demo.service.database.read() as connection:
+        histories = list(read_histories(connection, Selection(["simulated-went-wrong"])))
+    assert len(histories) == 9
+    for history in histories:
+        assert max(abs(since - began).days for since in history.shifts["since"]) <= 3
+        assert recalibration_of(history).recommended
 
 
 def test_everything_is_shown_as_simulated(demo):

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import Annotated
 
@@ -9,24 +10,28 @@ import polars as pl
 import typer
 
 from monitor.cli import inputs
-from monitor.cli.output import Format, Row, console, key_of, note, print_rows, show, warn
+from monitor.cli.output import Format, Row, key_of, note, print_rows, say, show, warn
 from monitor.records.errors import InputError
 from monitor.records.series import SeriesKey
 from monitor.records.spreadsheet import write_csv
+from monitor.records.wording import exact_percent
 from monitor.settings.scoring import Rules
 from monitor.settings.tables import Reader, TableOptions
 from monitor.sources.files import read_file
 from monitor.sources.tables.own_table import OwnTable, read_own_table
 from monitor.status.advice import diagnosis_rows
 from monitor.status.corrections import corrected, recalibration_row, with_series
+from monitor.status.formats import percents
 from monitor.status.json import to_json
 from monitor.status.series import worst_first
+from monitor.status.standing import Answer, Standing
 from monitor.verification.advice.correction import Correction
 
 app = typer.Typer()
 
 _WHOLE = r"-?(0|[1-9][0-9]{0,14})"
-_ISSUED_SHOWN = (0, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 1)
+_ISSUED_SHOWN = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9)
+_TOLD_IN_FULL = 3  # series
 
 
 @app.command()
@@ -136,28 +141,35 @@ def _as_numbers(cells: pl.Series) -> pl.Series:
 
 
 def _print_diagnoses(rows: Sequence[Row]) -> None:
-    out = console()
-    for row in rows:
-        if row["current"]:
-            out.print(
-                f"{key_of(row)}: {row['standing']}, as of {row['as_of'] or '-'}", style="bold"
-            )
-            out.print(f"  {row['explanation']}\n  Advice: {row['advice']}")
-        else:
-            out.print(f"  Whole record: {row['advice']}\n")
-    if any(row["current"] and row["fault"] not in (None, "inverted") for row in rows):
-        out.print("`flare-monitor recalibrate` shows whether a correction would pay.", style="dim")
+    def cells(now: Row, whole: Row) -> list[object]:
+        threshold = now["threshold"] and exact_percent(now["threshold"])
+        answer = Standing(now["standing"]).answer.short
+        return [key_of(now), answer, now["fault"], threshold, whole["fault"]]
+
+    series = list(zip(rows[::2], rows[1::2], strict=True))
+    headings = ("series", "answer", "fault now", "say yes\nfrom", "fault in the\nwhole record")
+    print_rows(headings, starmap(cells, series))
+    in_full = len(series) <= _TOLD_IN_FULL
+    for now, whole in series:
+        if in_full or Standing(now["standing"]).answer in (Answer.DO_NOT_USE, Answer.CHECK):
+            say(f"{key_of(now)}, as of {now['as_of'] or '-'}", style="bold")
+            say(now["advice"] + (f"\nWhole record: {whole['advice']}\n" if in_full else "\n"))
+    if not in_full:
+        note("--model, --event and --lead pick a few series, which are then told in full.")
+    if any(now["fault"] not in (None, "inverted") for now, _ in series):
+        note("`flare-monitor recalibrate` shows whether a correction would pay.")
 
 
 def _print_recalibrations(rows: Sequence[Row]) -> None:
     def cells(row: Row) -> list[object]:
         corrected = {point["issued"]: point["corrected"] for point in row["table"]}
-        gain = "-" if row["gain"] is None else f"{row['gain']:+.0%}"
-        values = (corrected[issued] for issued in _ISSUED_SHOWN)
+        gain = None if row["gain"] is None else f"{row['gain']:+.0%}"
+        values = (percents(corrected[issued])[0] for issued in _ISSUED_SHOWN)
         return [key_of(row), row["recommended"], gain, *values]
 
     ordered = sorted(rows, key=lambda row: not row["recommended"])
-    print_rows(("series", "use it", "gain", *map(str, _ISSUED_SHOWN)), map(cells, ordered))
+    issued = (f"for\n{exact_percent(each)}" for each in _ISSUED_SHOWN)
+    print_rows(("series", "use it", "Brier score\nsaved", *issued), map(cells, ordered))
     note("Under each issued probability is its correction; --table OUT.csv writes them all.")
     for row in ordered:
-        console().print(f"{key_of(row)}: {row['advice']}")
+        say(f"{key_of(row)}: {row['advice']}")

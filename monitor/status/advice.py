@@ -63,7 +63,9 @@ def diagnose(
         return Diagnosis(None, None, "There are no pairs to judge.")
     yes_no = choose_threshold(counts, inflation)
     finding = find_fault(counts, inflation, tolerance, yes_no)
-    return _diagnosis(finding.fault, yes_no, _found(finding), _calls(yes_no, counts, advising))
+    return _diagnosis(
+        finding.fault, yes_no, _found(finding, counts), _calls(yes_no, counts, advising)
+    )
 
 
 def remedy_for(view: SeriesView) -> Remedy:
@@ -89,7 +91,8 @@ def remedy_for(view: SeriesView) -> Remedy:
 
 
 def diagnosis_rows(view: SeriesView) -> list[dict[str, Any]]:
-    """The advice for today, and then the diagnosis of the whole record."""
+    """The advice as of the series' last day, and then the diagnosis of the whole record."""
+    retired = view.rules.is_retired(view.key) and not view.went_on
     whole, tolerance = window_name(ALL_DAYS), view.rules.policy.tolerance
     overall = diagnose(view.windows[whole].counts, view.inflation, tolerance, advising=False)
     return [
@@ -100,7 +103,7 @@ def diagnosis_rows(view: SeriesView) -> list[dict[str, Any]]:
             "since": remedy.since,
             "as_of": view.as_of,
             "state": view.state.value,
-            "standing": status_of(view).standing.value,
+            "standing": status_of(view, retired=retired).standing.value,
             "explanation": view.explanation,
             **asdict(remedy.diagnosis),
         }
@@ -126,19 +129,25 @@ def _current_finding(
         return None, "No alert is on."
     finding = find_fault(advised.counts, view.inflation, view.rules.policy.tolerance, yes_no)
     if finding.fault in _AGREEING[verdict.direction]:
-        return finding.fault, _found(finding)
+        return finding.fault, _found(finding, advised.counts)
     # An alert needs less evidence than a diagnosis, so fall back on the range that it cites.
     counts, p = advised.counts, advised.counts.probabilities
     cited = (p >= (verdict.band_low or 0)) & (p <= (verdict.band_high or 0))
     pairs, events = int(counts.pairs[cited].sum()), int(counts.events[cited].sum())
     expected = float(counts.pairs[cited] @ p[cited])
-    if (expected - events) * (verdict.direction or 0) <= 0:
-        return None, "The days since the model last changed do not show the alert's fault."
+    # Fewer days than the alert's must show the fault themselves, beyond chance.
+    fewer_days = advised.days.first > (verdict.span_start or advised.days.first)
+    variance = view.inflation * expected * (1 - expected / max(pairs, 1))
+    margin = TUNING.diagnosis.borne_out * variance**0.5 * fewer_days
+    if (expected - events) * (verdict.direction or 0) <= margin:
+        return None, (
+            "The days since the model last changed do not show the alert's fault clearly."
+        )
     fault = _AGREEING[verdict.direction][0]
     said, seen = percents(expected / pairs, events / pairs)
     return fault, (
         f"Read the forecasts that the alert names as {fault}: they said {said} on average, and a "
-        f"flare followed {events:,} of {pairs:,} ({seen})."
+        f"flare followed {events:,} of {pairs:,} ({seen}).{_above(counts, verdict.band_high or 0)}"
     )
 
 
@@ -148,8 +157,16 @@ def _diagnosis(fault: Fault | None, yes_no: YesNo, *sentences: str) -> Diagnosis
     return Diagnosis(fault, yes_no.threshold, advice, *counts)
 
 
-def _found(finding: Finding) -> str:
-    return " ".join([_HEADLINES[finding.fault], *map(_band, finding.bands)])
+def _found(finding: Finding, counts: Counts) -> str:
+    found = " ".join([_HEADLINES[finding.fault], *map(_band, finding.bands)])
+    return found + _above(counts, max((band.high for band in finding.bands), default=1))
+
+
+def _above(counts: Counts, quoted: float) -> str:
+    """The forecasts above a quoted range, without which a threshold's hits would not add up."""
+    higher = counts.probabilities > quoted
+    pairs, events = int(counts.pairs[higher].sum()), int(counts.events[higher].sum())
+    return f" Above that, a flare followed {events:,} of {pairs:,}." if pairs else ""
 
 
 def _band(band: Band) -> str:

@@ -14,7 +14,7 @@ from monitor.records.events import NO_REGION, Event
 from monitor.records.series import SCOPE, SeriesKey
 from monitor.records.wording import exact_percent
 from monitor.settings.scoring import Rules
-from monitor.status.changes import Change, advised_days, unrecorded_mend
+from monitor.status.changes import Cause, Change, advised_days, unrecorded_mend
 from monitor.status.formats import resting_on
 from monitor.status.history import History
 from monitor.verification.advice.correction import Correction
@@ -51,6 +51,7 @@ class Recalibration(NamedTuple):
     trial: Trial
     days: Days
     change: Change | None
+    faulty: bool  # an alert is on, and the model does not seem to have been mended
 
     @property
     def recommended(self) -> bool:
@@ -61,6 +62,11 @@ class Recalibration(NamedTuple):
         trial, days = self.trial, resting_on(self.days, self.change)
         if trial.objection:
             objection = _OBJECTIONS[trial.objection].format(gain=trial.gain)
+            if self.faulty:
+                return (
+                    f"No correction is proven: {objection}. An alert is on, so do not use the "
+                    f"forecasts as issued either. {days}"
+                )
             return f"Keep the forecasts as issued: {objection}. {days}"
         low, high = trial.gain_interval
         return (
@@ -86,9 +92,12 @@ def recalibration_of(history: History, days: Days = ALL_TIME) -> Recalibration:
     limits = [days.first, verdict.lasting_start, verdict.date - timedelta(LOOK_BACK)]
     used = Days(max([*limits, change.day] if change else limits), verdict.date)
     pairs = Daily.of(history.pairs.filter(pl.col("date").is_between(*used)))
-    return Recalibration(
-        *recalibrate(pairs, known_lag(history.key), verdict.inflation), used, change
+    correction, trial = recalibrate(pairs, known_lag(history.key), verdict.inflation)
+    mended = change is not None and (
+        change.cause == Cause.SEEMS_MENDED
+        or (change.cause == Cause.MENDED and change.day > verdict.date)
     )
+    return Recalibration(correction, trial, used, change, verdict.unreliable and not mended)
 
 
 def recalibration_row(history: History, days: Days = ALL_TIME) -> dict[str, Any]:

@@ -32,6 +32,13 @@ def test_the_advice_on_the_archives_speaks_of_every_alert(shared):
     assert not any(row["threshold"] for row in found if row["model"] == "NICT")
 
 
+@pytest.mark.parametrize("command", ["diagnose", "recalibrate"])
+def test_the_advice_fits_a_terminal_and_comes_as_csv(file, command):
+    assert max(map(len, run(command, file).splitlines())) <= 100
+    table = pl.read_csv(io.StringIO(run(command, file, "--format", "csv")))
+    assert table["advice"].to_list() == [row["advice"] for row in rows(command, file)]
+
+
 def test_a_mended_model_is_not_told_to_move_its_threshold(tmp_path):
     rng = np.random.default_rng(0)
     truth = solar(rng, 700)

@@ -11,14 +11,14 @@ from scipy.special import expit, logit
 from monitor.records.days import Days
 from monitor.settings.scoring import Scoring
 from monitor.sources.files import read_paths
-from monitor.status.advice import remedy_for
-from monitor.status.changes import Cause, last_change
+from monitor.status.advice import diagnose, remedy_for
+from monitor.status.changes import Cause, Change, last_change
 from monitor.status.corrections import proven_correction, recalibration_of
 from monitor.status.history import review
 from monitor.status.reading import read_histories
 from monitor.verification.advice.mending import seeming_mend
 from monitor.verification.alerts.days import Daily
-from monitor.verification.scores.counts import to_ticks
+from monitor.verification.scores.counts import Counts, to_ticks
 from tests.building import given, pairs_frame, simulated_pairs, snapshot_of, store
 from tests.verification.samples import flares, solar
 
@@ -124,6 +124,28 @@ def test_an_alert_is_not_contradicted_by_a_diagnosis_of_other_forecasts():
     advice = remedy_for(replace(view, verdict=under)).diagnosis.advice
     assert "too low: they said 5% on average" in advice
     assert "too high" not in advice
+
+
+def test_a_few_days_that_fit_are_not_called_too_high():
+    pairs = pairs_frame(np.full(400, 0.98), (np.arange(400) % 33 > 0) & (np.arange(400) >= 300))
+    view = history_of(pairs).view(0.99)
+    assert view.unreliable
+    remedy = remedy_for(replace(view, change=Change(day(300), Cause.SHIFTED)))
+    assert (remedy.since, remedy.diagnosis.fault) == (day(300), None)
+    assert "do not show the alert's fault" in remedy.diagnosis.advice
+
+
+def test_the_forecasts_above_a_quoted_range_are_counted_too():
+    p = np.tile([0.5, 0.5, 0.5, 0.9], 100)
+    advice = diagnose(Counts.of(to_ticks(p), p == 0.9), 20, 1.5).advice
+    assert "followed 0 of 300 forecasts (0%). Above that, a flare followed 100 of 100." in advice
+
+
+def test_forecasts_under_an_alert_are_never_to_be_kept_as_issued():
+    found = recalibration_of(history_of(pairs_frame(np.full(50, 0.9), np.arange(50) % 10 == 0)))
+    assert not found.recommended
+    assert found.advice.startswith("No correction is proven: a trial needs")
+    assert "do not use the forecasts as issued" in found.advice
 
 
 def test_a_snapshot_says_what_the_history_does_and_reads_no_pairs_in_vain(sqlite_database):

@@ -76,10 +76,24 @@ class Trial:
         if lead.sum() < needed or self.gain_interval[0] <= 0:
             return Objection.CHANCE
         saved_lately = (before - after)[tried.days > tried.days[-1] - _TUNED.recent_days].sum()
-        worst_last_run = np.add.reduceat(lead, tried.edges[:-1])[::-1].cumsum().min()
-        if saved_lately < 0 or worst_last_run < -_TUNED.harm * self.inflation:
+        if saved_lately < 0 or self._ends_in_harm(lead, *odds):
             return Objection.RECENT_HARM
         return None
+
+    def _ends_in_harm(self, lead: Floats, issued: Floats, corrected: Floats) -> bool:
+        """Whether it lost so much over some last run of days that the fault may be over.
+
+        Odds that are far too high also win in a spell when every day flares. But then the forecasts
+        have moved away from their correction, where a mend would have moved them towards it.
+        """
+        starts = self.tried.edges[:-1]
+        since = lead[::-1].cumsum()[::-1][starts]
+        lost, first = -since.min(), starts[since.argmin()]
+        if lost <= _TUNED.harm * self.inflation:
+            return False
+        moved = issued[first:].mean() - issued[:first].mean()
+        away = moved * (corrected - issued)[:first].mean() < 0
+        return not (away and lost < _TUNED.lucky_share * lead[:first].sum())
 
 
 def recalibrate(daily: Daily, delay: int, inflation: float) -> tuple[Correction, Trial]:

@@ -148,6 +148,7 @@ class Diagnosis(NamedTuple):
     # Up to this base rate, a best threshold near one half may come of class-balanced training.
     rare: float = 0.2
     near_half: tuple[float, float] = (0.4, 0.65)
+    borne_out: float = 1.645  # the z-score at which part of an alert's days shows its fault too
     least_flares: int = 10  # that it takes to advise a threshold, and as many pairs without one
     many_flares: int = 200  # for each unit of inflation: the peak of PSS then beats the line
 
@@ -187,6 +188,7 @@ class Recalibration(NamedTuple):
     # The most log-likelihood, for each unit of inflation, that it may have lost over any run of
     # days that ends with the newest.
     harm: float = 4.0
+    lucky_share: float = 0.25  # of its earlier lead, which a lucky spell may take back
 
 
 class Fit(NamedTuple):

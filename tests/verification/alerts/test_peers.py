@@ -20,6 +20,12 @@ def shifts(ticks, afresh=None):
     return find_shifts(ticks, np.arange(len(ticks)), FIRST_DAY, afresh=afresh)
 
 
+def lone(ticks, history, afresh=None):
+    """Every row is one model's, so none has a peer."""
+    history = np.broadcast_to(history, ticks.shape)
+    return find_shifts(ticks, np.zeros(len(ticks), int), FIRST_DAY, afresh=afresh, history=history)
+
+
 def scaled(ticks, factor, start=ONSET, stop=None, row=0):
     ticks = ticks.copy()
     ticks[row, start:stop] = to_ticks(shift(ticks[row, start:stop] / TICKS, factor))
@@ -58,6 +64,64 @@ def test_a_new_place_becomes_usual(factor):
     on = shifts(scaled(fleet(days=800), factor)).shifted[0]
     assert on[ONSET + 30]
     assert not on[ONSET + LONGEST_WARNING :].any()
+
+
+@pytest.mark.parametrize("factor", [9, 1 / 9])
+@pytest.mark.parametrize("onset", range(200, 228, 7))
+def test_one_lasting_step_is_one_shift_with_one_date(factor, onset):
+    """The models give whole percents, so the step is hidden whenever they reach 1% or 99%."""
+    ticks = scaled(fleet(4, 560, seed=1), factor, onset).round(-4).clip(10_000, 990_000)
+    found = shifts(ticks)
+    assert found.shifted[0, onset : onset + LONGEST_WARNING].mean() > 0.7
+    assert np.nanmax(abs(found.since[0] - FIRST_DAY - onset)) <= 5
+
+
+@pytest.mark.parametrize("scatter", [0, 0.1], ids=["copy", "near twin"])
+@pytest.mark.parametrize("others", [2, 3, 6])
+def test_twins_that_break_together_are_warned_and_nobody_else_is(others, scatter):
+    ticks = fleet(others + 1, seed=2)[[0, *range(others + 1)]]
+    odds = np.exp(np.random.default_rng(0).normal(0, scatter, ticks.shape[1]))
+    ticks[1] = to_ticks(shift(ticks[1] / TICKS, odds))
+    on = shifts(scaled(scaled(ticks, 12), 12, row=1)).shifted[:, ONSET:]
+    assert on[:2, 10:50].all()
+    assert not on[2:].any()
+
+
+def test_twins_are_one_witness_so_flare_history_decides():
+    history, *ticks = fleet(3, seed=2)[[0, 1, 1, 2]]
+    ticks = scaled(scaled(np.array(ticks), 20), 20, row=1)
+    assert not shifts(ticks).shifted[2].any()
+    found = find_shifts(ticks, np.arange(3), FIRST_DAY, history=np.tile(history, (3, 1)))
+    assert found.shifted[:, ONSET + 20].tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("factor", [12, 1 / 12])
+def test_a_lone_model_is_held_against_flare_history(factor):
+    sound = fleet(2, 700)
+    found = lone(scaled(sound[:1], factor), sound[1])
+    assert found.shifted[0, ONSET + 10 : ONSET + 50].all()
+    assert np.nanmax(abs(found.since[0] - FIRST_DAY - ONSET)) <= 5
+    assert 0.6 < found.factor[0, ONSET + 30] / factor < 1.6
+    assert not found.shifted[0, ONSET + LONGEST_WARNING + 5 :].any()
+    # The Sun itself has changed if flare history moves too, and without flares nobody can tell.
+    assert not lone(scaled(sound[:1], factor), scaled(sound[1:], factor)).shifted.any()
+    assert not lone(scaled(sound[:1], factor), -1).shifted.any()
+
+
+def test_a_lone_model_is_warned_for_zeros_but_not_for_one_odd_forecast():
+    ticks, history = np.split(scaled(scaled(fleet(2), 5, 0), 5, 0, row=1), 2)
+    ticks[0, ONSET - 50] = TICKS - 1
+    ticks[0, ONSET:] = 0
+    on = lone(ticks, history).shifted[0]
+    assert on[ONSET:].any()
+    assert not on[:ONSET].any()
+
+
+def test_flare_history_has_no_say_among_enough_peers():
+    ticks = fleet()
+    history = np.tile(scaled(ticks, 30)[0], (len(ticks), 1))
+    found = find_shifts(ticks, np.arange(len(ticks)), FIRST_DAY, history=history)
+    assert_same(found, shifts(ticks))
 
 
 def test_one_odd_forecast_is_no_warning():
@@ -137,10 +201,11 @@ def test_mending_ends_a_warning_and_restarts_the_usual_place():
     assert_same(found._make(each[1:] for each in found), [each[1:] for each in plain])
 
 
-@pytest.mark.parametrize(("seed", "series"), [(0, 5), (1, 7), (2, 9), (3, 45)])
+@pytest.mark.parametrize(("seed", "series"), [(4, 3), (0, 5), (1, 7), (2, 9), (3, 45)])
 def test_a_day_is_the_same_to_the_bit_however_it_is_reached(seed, series):
     rng, days = np.random.default_rng(seed), 800
     ticks = fleet(series, days, seed)
+    history = np.where(rng.random(ticks.shape) < 0.05, -1, ticks[-1])
     ticks[1] = ticks[0]  # a tie between peers
     ticks[2] = ticks[2].round(-5)
     for row in rng.integers(series, size=2 * series):
@@ -150,25 +215,27 @@ def test_a_day_is_the_same_to_the_bit_however_it_is_reached(seed, series):
         ticks[row, max(start, 0) : start + rng.integers(200, 500)] = -1
     ticks[rng.random(ticks.shape) < 0.05] = -1
     models, afresh = np.minimum(np.arange(series), series - 2), rng.random(ticks.shape) < 0.001
-    whole = find_shifts(ticks, models, FIRST_DAY, afresh=afresh)
+    whole = find_shifts(ticks, models, FIRST_DAY, afresh=afresh, history=history)
     assert whole.shifted[:, LOOK_BACK:].any()
 
-    for begin in rng.integers(100, days, 12):
+    for begin in rng.integers(100, days, 8):
         start, stop = max(begin - LOOK_BACK, 0), begin + rng.choice([1, 1, 40])
         rows = rng.permutation(np.flatnonzero((ticks[:, start:stop] >= 0).any(axis=1)))
         part = (rows, slice(start, stop))
         found = find_shifts(
-            ticks[part], 3 * models[rows], FIRST_DAY + start, begin - start, afresh[part]
+            ticks[part],
+            3 * models[rows],
+            FIRST_DAY + start,
+            begin - start,
+            afresh[part],
+            history[part],
         )
         assert_same(found, [each[rows, begin:stop] for each in whole])
 
 
 def test_real_models_are_seldom_warned_and_their_breaks_are_noticed(shared):
     groups, rng = read_groups(shared / "data/leka2019/pairs.csv"), np.random.default_rng(0)
-    whole = [
-        (group.shifted(group.ticks)[group.sound], group.ticks[group.sound]) for group in groups
-    ]
-    rate, share = warning_rate(whole)
+    rate, share = warning_rate([group.untouched() for group in groups])
     assert rate < 0.86
     assert share < 0.03
 
