@@ -23,7 +23,7 @@ def main() -> None:
         )
         page = browser.new_page(viewport={"width": WIDTH, "height": 800})
         for name, path, last_part in (
-            ("fleet", "/", ".tiles"),
+            ("fleet", "/", "#models .card"),
             ("series", "/series?model=simulated-went-wrong&event=M1%2B&lead=1", "#window"),
         ):
             page.goto(demo.url + path)

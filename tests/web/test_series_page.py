@@ -40,7 +40,7 @@ def test_a_shifted_model_is_a_warning_and_is_drawn_among_its_peers(sqlite_databa
     client = site(sqlite_database, *pairs)
     front = client.get("/").text
     assert "2 of 3 forecasts can be trusted check: 1" in text_of(front)
-    assert "consensus the monitor's own trusted" in text_of(front)
+    assert "consensus the monitor's own, not counted trusted" in text_of(front)
     assert answers_of(front)["c M1+ (day 1)"] == "check (shifted)"
     assert "M1+ since 2021-01-30 : Its odds are about" in text_of(front)
     page = client.get("/series?model=c").text
