@@ -64,7 +64,9 @@ def compare(
         ways = ways_to_join(hidden, series_in(pairs))
         raise InputError(". ".join([f"no scored pairs match for {', '.join(missing)}", *ways]))
     confidence = given.confidence
-    table = ranking(pairs, score, confidence, given.derived_among(pairs))
+    # The consensus is ranked if it is asked for by name.
+    derived = {m for m in given.derived if m in HISTORY_NAMES or not given.model}
+    table = ranking(pairs, score, confidence, derived)
     show(table.to_dicts(), output, lambda rows: _print_ranking(rows, score, confidence, all_scores))
 
 
@@ -212,7 +214,7 @@ def show_skill(
     if fail_below is not None and not fail_below <= 1:
         raise InputError(f"skill is at most 1; got --fail-below {fail_below:g}")
     pairs = given.pairs(with_earlier=True)
-    derived = given.derived_among(pairs)
+    derived = given.derived
     table = skill(pairs, given.confidence, given.days, rolling)
     if output != Format.TABLE:
         write(table.to_dicts(), output)
@@ -223,8 +225,11 @@ def show_skill(
     else:
         _print_league(ranks, table, given.confidence)
     if fail_below is not None:
-        judged = series_in(pairs.filter(pl.col("date") >= given.days.first))
-        _fail_below(fail_below, table, {k for k in judged if given.model or k.model not in derived})
+        # Or a misspelt name would pass for ever.
+        if missing := sorted(set(given.model or ()) - {key.model for key in given.present}):
+            raise InputError(f"--fail-below has no series of {listed(missing)} to judge")
+        judged = {key for key in given.present if given.model or key.model not in derived}
+        _fail_below(fail_below, table, judged)
 
 
 def _fail_below(least: float, table: pl.DataFrame, judged: Collection[SeriesKey]) -> None:

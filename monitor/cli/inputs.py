@@ -18,7 +18,7 @@ from monitor.pairing.pairs import OVERLAPPING, left_out
 from monitor.records.batches import Observations
 from monitor.records.days import ALL_TIME, Days, utc_now
 from monitor.records.errors import InputError, NoPairsError
-from monitor.records.series import DERIVED_NAMES, Selection
+from monitor.records.series import DERIVED_NAMES, Selection, SeriesKey
 from monitor.settings import Settings, load_settings
 from monitor.settings.tables import Reader, TableOptions
 from monitor.status.comparing import disputes, pairs_of
@@ -131,6 +131,11 @@ class Inputs:
     def confidence(self) -> float:
         return self.settings.confidence
 
+    @cached_property
+    def present(self) -> set[SeriesKey]:
+        """The series that `scored_histories` has met in the period, whether scored or not."""
+        return set()
+
     def refuse_overwriting(self, written: Path | None) -> None:
         for file in self.files or ():
             refuse_overwriting(file, written)
@@ -151,6 +156,8 @@ class Inputs:
         """Those with a pair in the period, of which there must be one."""
         days, found = self.days, False
         for history in self.histories() if self.files else self._accounted(self.histories()):
+            if history.touches(days):
+                self.present.add(history.key)
             if history.pairs["date"].is_between(*days).any():
                 found = True
                 yield history
@@ -174,9 +181,10 @@ class Inputs:
         days = Days(last=self.days.last) if with_earlier else self.days
         return pairs_of(self.scored_histories(), days)
 
-    def derived_among(self, pairs: pl.DataFrame) -> set[str]:
-        """The monitor's own models. A user's may have taken one of their names."""
-        names = set(pairs["model"].unique()).intersection(DERIVED_NAMES)
+    @cached_property
+    def derived(self) -> set[str]:
+        """The monitor's own models among those present. A user's may have taken their names."""
+        names = {key.model for key in self.present}.intersection(DERIVED_NAMES)
         if self.files or not names:
             return set()
         from monitor.cli.database import database_of

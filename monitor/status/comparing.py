@@ -12,11 +12,12 @@ from monitor.pairing.outcomes import outcomes
 from monitor.pairing.pairs import VALID_FROM
 from monitor.records.days import ALL_TIME, Days
 from monitor.records.events import Event
-from monitor.records.series import HISTORY_NAMES, SCOPE, SeriesKey
+from monitor.records.series import CONSENSUS_NAMES, SeriesKey
 from monitor.records.wording import listed, plural
 from monitor.settings.scoring import RulesOf
 from monitor.status.history import History
 from monitor.verification.scores import comparison, largest_flare
+from monitor.verification.scores.counts import to_ticks
 from monitor.verification.scores.grouping import series_in
 from monitor.verification.scores.references import REFERENCES
 
@@ -60,45 +61,31 @@ def disputes(records: Records, rules_of: RulesOf) -> Iterator[str]:
 def ranking(
     pairs: pl.DataFrame, score: comparison.Score, confidence: float, derived: Collection[str] = ()
 ) -> pl.DataFrame:
-    """RANKING, with each group's `verdict`, and with notes on what would let more models in."""
-    # The monitor's own flare history is among the references already.
-    others = pairs.filter(~pl.col("model").is_in([m for m in derived if m in HISTORY_NAMES]))
-    pairs = others if len(others) else pairs
-    table, known = comparison.compare(pairs, score, confidence), series_in(pairs)
+    """RANKING, with each group's `verdict`, and with notes on what would let more models in.
+
+    Beside other models, the `derived` are references: they take no rank, and cost no common day.
+    """
+    references = dict(REFERENCES)
+    if len(models := pairs.filter(~pl.col("model").is_in(list(derived)))):
+        window = ("event", "lead", "date", "region", pl.col("opens") // 60)
+        for name in set(derived).intersection(CONSENSUS_NAMES):
+            own = pairs.filter(model=name)
+            own = own.select(*window, consensus=to_ticks(own["probability"]))
+            on = ("event", "lead", "date", "region", "opens")
+            joined = models.select(window).join(own, on, "left", maintain_order="left")
+            models, references[name] = models.with_columns(joined["consensus"]), "consensus"
+        pairs = models
+    table, known = comparison.compare(pairs, score, confidence, references), series_in(pairs)
     rows: list[Row] = []
     for _, members in table.group_by("event", "lead", "scope", "group", maintain_order=True):
         group = members.to_dicts()
-        verdict = None
-        if group[0]["group"]:
-            judged = _without_consensus(members, pairs, derived, score, confidence)
-            verdict = _verdict(judged.to_dicts(), score)
+        verdict = _verdict(group, score) if group[0]["group"] else None
         for row in group:
             if not row["reference"]:
                 key = SeriesKey(*(row[name] for name in SeriesKey._fields))
                 row["notes"] += [*_isolation(key.model, known), *_ways_to_meet(key, known)]
             rows.append(row | {"verdict": verdict})
     return pl.DataFrame(rows, schema=pl.Schema({**table.schema, "verdict": pl.String()}))
-
-
-def _without_consensus(
-    group: pl.DataFrame,
-    pairs: pl.DataFrame,
-    derived: Collection[str],
-    score: comparison.Score,
-    confidence: float,
-) -> pl.DataFrame:
-    """The group ranked again on the same days, since a verdict is about the user's own models."""
-    names = group.filter(~pl.col("reference"))["model"]
-    is_own = pl.col("model").is_in([name for name in names if name not in derived])
-    if not names.is_in(list(derived)).any() or len(group.filter(is_own)) < 2:
-        return group
-    event, lead, scope = group.select("event", "lead", "scope").row(0)
-    pairs = pairs.filter(
-        scope == SCOPE, pl.col("model").is_in(names.implode()), event=event, lead=lead
-    )
-    days = pairs.filter(~is_own)["date"].implode()
-    again = comparison.compare(pairs.filter(is_own, pl.col("date").is_in(days)), score, confidence)
-    return again.filter(group=1) if again["group"].eq(1).any() else group
 
 
 def _verdict(group: Sequence[Row], score: str) -> str | None:

@@ -96,6 +96,25 @@ def test_the_gate_goes_by_flare_history_and_spares_the_monitors_own_models(desk)
     assert (early.exit_code, "undefined" in early.stderr) == (1, True)
 
 
+def test_the_gate_passes_no_model_that_it_could_not_score(desk, tmp_path):
+    files, *_ = desk
+    (tmp_path / "later.csv").write_text("event,valid_from,probability\nM1+,2024-01-01,0.2")
+    gate = ("skill", *files, *LISTED, "--fail-below", -100)
+    assert invoke(*gate).exit_code == 0
+    result = invoke(*gate, tmp_path / "later.csv")
+    assert (result.exit_code, "later M1+ (day 1): its skill is undef" in result.stderr) == (1, True)
+    with pytest.raises(monitor.InputError, match="no series of dsek"):
+        invoke(*gate, "--model", "desk", "--model", "dsek")
+
+
+def test_the_consensus_is_ranked_only_by_name(desk):
+    _, url, *_ = desk
+    for named, ranked in (((), 1), (("--model", "desk", "--model", "consensus"), 2)):
+        found = rows("compare", "--db", url, *named)
+        assert sorted(row["model"] for row in found) == sorted(["desk", "consensus", *REFERENCES])
+        assert sum(not row["reference"] for row in found) == ranked
+
+
 def test_time_that_no_list_covers_is_not_taken_as_quiet(desk):
     files, *_ = desk
     whole = rows("verify", *files, *LISTED[:-2], "2023-02-01", "2023-06-30", "--opens", 0)[-1]

@@ -8,6 +8,7 @@ from scipy.special import rel_entr
 from monitor.verification.advice.yes_no import YesNo
 from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.alerts.unreliable import shift
+from monitor.verification.scores import kernel
 from monitor.verification.scores.chance import even_cells, pooled
 from monitor.verification.scores.counts import Counts, Floats, Ints
 
@@ -15,7 +16,6 @@ Fault = Literal[
     "too high", "too low", "overconfident", "underconfident", "class-balanced", "inverted"
 ]
 
-_CELLS = 12
 _TUNED = TUNING.diagnosis
 
 
@@ -44,6 +44,8 @@ def find_fault(counts: Counts, inflation: float, tolerance: float, yes_no: YesNo
         lesser_over, lesser_under = _wrong_bands(counts, inflation, 1)
         over, under = over or lesser_over, under or lesser_under
     bands = tuple(sorted(band for band in (over, under) if band))
+    if bands and _is_inverted(counts, inflation):
+        return Finding("inverted", bands)
     if not over:
         return Finding("too low" if under else None, bands)
     if under:
@@ -53,11 +55,22 @@ def find_fault(counts: Counts, inflation: float, tolerance: float, yes_no: YesNo
     return Finding("class-balanced" if balanced else "too high", bands)
 
 
+def _is_inverted(counts: Counts, inflation: float) -> bool:
+    """Whether flares surely got lower probabilities than quiet days, by Mann and Whitney's test."""
+    pairs, events, auc = (
+        int(counts.total_pairs),
+        int(counts.total_events),
+        float(kernel.auc(counts)),
+    )
+    squared_z = (0.5 - auc) ** 2 * 12 * events * (pairs - events) / (pairs + 1)
+    return auc < _TUNED.inverted and squared_z / 2 >= _TUNED.evidence * inflation
+
+
 def _wrong_bands(
     counts: Counts, inflation: float, tolerance: float
 ) -> tuple[Band | None, Band | None]:
     """The bands that are most surely too high and most surely too low, where there are any."""
-    starts = even_cells(counts, _CELLS)
+    starts = even_cells(counts, _TUNED.cells)
     cells, edges = pooled(counts, starts), np.append(starts, len(counts.ticks))
     first, after = np.triu_indices(len(edges), 1)
 

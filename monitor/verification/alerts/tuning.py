@@ -149,6 +149,8 @@ class Diagnosis(NamedTuple):
     rare: float = 0.2
     near_half: tuple[float, float] = (0.4, 0.65)
     borne_out: float = 1.645  # the z-score at which part of an alert's days shows its fault too
+    cells: int = 12  # about how many the probabilities are pooled to, in the search for a band
+    inverted: float = 0.35  # an AUC under this, and under 0.5 by `evidence`, is upside down
     least_flares: int = 10  # that it takes to advise a threshold, and as many pairs without one
     many_flares: int = 200  # for each unit of inflation: the peak of PSS then beats the line
 

@@ -11,7 +11,6 @@ from monitor.verification.scores.kernel import ratio
 
 Daily = Floats | Ints
 
-MIN_DAYS = 30
 FEWEST_DAYS = 27  # one solar rotation, so that February can have an interval
 MIN_FLARE_DAYS = 5
 MIN_RUNS = 3

@@ -1,6 +1,6 @@
 """Models ranked by a proper score, on the same windows and the same outcomes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -34,19 +34,21 @@ _RULES: dict[Score, proper.Rule] = {
 MOST_DISPUTED = 0.1
 
 
-def compare(pairs: pl.DataFrame, score: Score, confidence: float) -> pl.DataFrame:
+def compare(
+    pairs: pl.DataFrame, score: Score, confidence: float, references: Mapping[str, str] = REFERENCES
+) -> pl.DataFrame:
     """RANKING of the models of each event, lead and scope in a frame of PAIRS.
 
     Models that cannot all be ranked together fall into numbered groups. A model that fits no group
     has no rank and no score, and its `notes` say why. `difference` is a row's score less the best
-    model's, and `worse` says that its interval lies above 0. Each of REFERENCES that has a column
-    in the frame follows the models of a group, as a `reference` with no rank.
+    model's, and `worse` says that its interval lies above 0. Each of `references` whose column of
+    ticks is there follows the models of a group, as a `reference` with no rank.
     """
     scoped = pairs.with_columns(scope=SCOPE).partition_by("event", "lead", "scope", as_dict=True)
     rows = [
         {"event": event, "lead": lead, "scope": scope} | row
         for (event, lead, scope), entries in sorted(scoped.items())
-        for row in _groups(_Grid(entries), _RULES[score], confidence)
+        for row in _groups(_Grid(entries, references), _RULES[score], confidence)
     ]
     return pl.DataFrame(rows, schema=RANKING).fill_nan(None)
 
@@ -145,7 +147,7 @@ class _Grid:
     Models are known by their row, which is their place in `names`.
     """
 
-    def __init__(self, pairs: pl.DataFrame) -> None:
+    def __init__(self, pairs: pl.DataFrame, references: Mapping[str, str]) -> None:
         self.names: list[str] = pairs["model"].unique().sort().to_list()
         # Windows that open within the same hour nearly always hold the same flares.
         pairs = pairs.sort("opens").with_columns(pl.col("opens") // 60 * 60)
@@ -162,7 +164,7 @@ class _Grid:
         self.flared[cells] = placed["outcome"].to_numpy()
         self.ticks[cells] = to_ticks(placed["probability"])
         self._references = {}
-        for name, column in REFERENCES.items():
+        for name, column in references.items():
             if column in placed.columns:
                 self._references[name] = np.full(shape, np.nan, dtype=np.float32)  # which is exact
                 self._references[name][cells] = placed[column].cast(pl.Float32).to_numpy()

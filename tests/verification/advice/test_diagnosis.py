@@ -43,6 +43,15 @@ def test_each_fault_is_named(level, slope, fault):
     assert found[fault] >= 36, found
 
 
+def test_the_probability_of_no_flare_is_called_inverted_and_noise_is_not():
+    rng = np.random.default_rng(0)
+    truth = solar(rng, 730)
+    found = diagnosed(1 - truth, flares(rng, truth))
+    assert (found.fault, "probability of no flare" in found.advice) == ("inverted", True)
+    noise = (diagnosed(rng.random(60), rng.random(60) < 0.2).fault for _ in range(200))
+    assert "inverted" not in noise
+
+
 @pytest.mark.parametrize(
     ("case", "fault"), [(1, None), (2, "class-balanced"), (3, "overconfident")]
 )

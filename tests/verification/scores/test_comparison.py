@@ -184,8 +184,8 @@ def test_the_verdict_on_two_models_is_one_sentence(rivals):
     assert "too soon to tell" in ranked(true[:20], high[:20])["high"]["verdict"]
     assert "have the same" in ranked(true, renamed(true, "twin"))["twin"]["verdict"]
     perfect = renamed(true, "consensus").with_columns(probability=pl.col("outcome") * 1.0)
-    fleet = with_words(pl.concat([true, high, perfect]), "brier", 0.95, ["consensus"])
-    assert fleet["verdict"].to_list() == [sure] * 3
+    fleet = with_words(pl.concat([true, high, perfect[50:]]), "brier", 0.95, ["consensus"])
+    assert fleet.select("rank", "pairs", "verdict").rows() == [(n, 400, sure) for n in (1, 2, None)]
 
 
 @pytest.mark.parametrize(
