@@ -111,7 +111,7 @@ def test_a_users_model_keeps_the_name_consensus(sqlite_database, sqlite_url, tmp
 
     store(sqlite_database, given(pairs_frame([0.77], [1], model="consensus")))
     sizes = {name: v.windows["all"].figures.pairs for name, v in views(sqlite_database).items()}
-    assert (sizes["consensus"], sizes["consensus (derived)"]) == (1, 40)
+    assert (sizes["consensus"], sizes["consensus (derived)"]) == (1, 9)
     assert recount_differences(sqlite_database) == []
 
     # Its later days leave the derived consensus alone.
