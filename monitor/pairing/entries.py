@@ -40,11 +40,8 @@ def offers_of(
 ) -> pl.DataFrame:
     """Among some models' stored forecasts, and their WINDOWS of any origin."""
     timely = windows.filter(_TIMELY).with_columns(valid_from=VALID_FROM)
-    # A pair is taken to have been issued as its window opened, less its lead.
-    opened = pl.col("valid_from") - (pl.col("lead") - 1) * _DAY
-    parts = [timely.filter(_GIVEN).with_columns(known_at=opened)]
-    versions = versions.filter(~ISSUED_IN_THE_FUTURE, region=NO_REGION)
-    models = {model: rules_of(model) for model in windows.filter(~_GIVEN)["model"].unique()}
+    models = {model: rules_of(model) for model in sorted(versions["model"].unique())}
+    versions, parts = versions.filter(~ISSUED_IN_THE_FUTURE, region=NO_REGION), []
     for rules, names in keys_by_value(models).items():
         theirs = pl.col("model").is_in(names)
         usable = current_versions(versions.filter(theirs), rules.grace).filter(~pl.col("hindsight"))
@@ -53,7 +50,13 @@ def offers_of(
             window = ("model", "event", "lead", "valid_from")
             from_regions = timely.filter(theirs, ~_GIVEN).join(parts[-1], on=window, how="anti")
             parts.append(from_regions.with_columns(known_at="issued_at"))
-    offers = pl.concat(part.select(_OFFERED) for part in parts)
+    # A pair is taken to have been issued as its window opened, less its lead. But one that repeats
+    # a stored forecast, as an export does, says nothing new.
+    opened = pl.col("valid_from") - (pl.col("lead") - 1) * _DAY
+    given = timely.filter(_GIVEN).with_columns(known_at=opened)
+    for issued in parts if len(given) else ():
+        given = given.join(issued, on=["model", "event", "lead", "date", "probability"], how="anti")
+    offers = pl.concat(part.select(_OFFERED) for part in (given, *parts))
     # Whether a series exists depends on all its days, so only those with a window that day count.
     days = windows.filter(region=NO_REGION).select("model", "event", "lead", "date")
     offers = offers.with_columns(date=pl.col("valid_from").dt.date())

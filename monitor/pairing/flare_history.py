@@ -66,14 +66,21 @@ class Past(NamedTuple):
 
     def rate(self, event: str, fit: Fit, notice: float, days: float) -> Floats:
         """The rate in a window of so many `days`, which opens `notice` days after the cut-off."""
-        weights = np.zeros(len(_AGES) - 1)
-        for weight, memory in zip((fit.burst, fit.region, 1), _TUNED.memories, strict=True):
-            left = _fading(np.array([notice, notice + days]), memory)
-            weights += weight / memory * left * _fading(_AGES, memory)
+        weights = _weights(fit, notice, days)
         # Any flare foretells small ones, and large flares foretell large ones.
         activity = self.mean(self.flares if event == CLASSES[0] else self.size, weights)
         length = days * ((_TUNED.memories[0] + days) / (_TUNED.memories[0] + 1)) ** -fit.clustering
         return np.asarray(fit.scale * (activity + fit.spotless) ** fit.slope * length)
+
+
+@lru_cache
+def _weights(fit: Fit, notice: float, days: float) -> Floats:
+    """Of each stretch between two _AGES."""
+    weights = np.zeros(len(_AGES) - 1)
+    for weight, memory in zip((fit.burst, fit.region, 1), _TUNED.memories, strict=True):
+        left = _fading(np.array([notice, notice + days]), memory)
+        weights += weight / memory * left * _fading(_AGES, memory)
+    return weights
 
 
 def _fading(ages: Floats, memory: float) -> Floats:
@@ -83,7 +90,7 @@ def _fading(ages: Floats, memory: float) -> Floats:
 
 def _weighted(rows: Floats, weights: Floats | Bools) -> Floats:
     """Row by row, since a matrix product rounds in a way that depends on the matrix's shape."""
-    return np.asarray(sum(row * weight for row, weight in zip(rows, weights, strict=True)))
+    return np.asarray((rows * weights[:, None]).cumsum(axis=0)[-1])
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,8 @@ def outcomes(windows: pl.DataFrame, event: Event, seen: Observations, rules: Rul
     result = np.full(len(windows), UNCOVERED)
     listing, counting = seen.listing_sources, seen.counting_sources
     for source in rules.flare_sources:
+        if (result != UNCOVERED).all():
+            break
         if source in listing:
             coverage, flares = (rows.filter(source=source) for rows in (seen.coverage, seen.flares))
             time = pl.coalesce(rules.flare_time, "start")

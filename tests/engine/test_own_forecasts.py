@@ -258,6 +258,9 @@ def test_an_export_comes_back_without_making_models_of_the_monitors_own(fleet, t
     with Database(f"sqlite:///{tmp_path}/other.db") as other:
         cli("import", tmp_path / "pairs.csv", "--db", f"sqlite:///{other.file}")
         assert set(snapshot_of(other).models) == {"desk", "noon", "slow", "half"}
+    before = said(fleet)
+    cli("import", tmp_path / "pairs.csv", "--db", f"sqlite:///{fleet.file}")
+    assert said(fleet) == before
 
 
 def test_a_users_model_keeps_the_name_flare_history(fleet):
