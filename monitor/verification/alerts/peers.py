@@ -76,9 +76,10 @@ def find_shifts(
     if history is None:
         history = np.full(ticks.shape, -1)
     group, first = _Group(ticks, afresh, history, models), begin - (first_day + begin) % BLOCK
-    recent = _before(group, first)
-    for start in range(first, days, BLOCK):
-        evidence, peer_level = _block(group, start, np.ones(series, dtype=np.bool_))
+    starts = range(first, days, BLOCK)
+    blocks = [_block(group, start, np.ones(series, dtype=np.bool_)) for start in starts]
+    recent = _before(group, first, [block.evidence for block in blocks[:_FOLLOWED]])
+    for start, (evidence, peer_level) in zip(starts, blocks, strict=True):
         recent.append(evidence)
         low, high = max(start, begin), min(start + BLOCK, days)
         age, factor = _warnings(recent)
@@ -92,18 +93,19 @@ def find_shifts(
     return found
 
 
-def _before(group: _Group, start: int) -> deque[Evidence]:
+def _before(group: _Group, start: int, ahead: Sequence[Evidence]) -> deque[Evidence]:
     """The blocks before column `start`, as far back as they matter to each series.
 
-    Once a series' evidence has fallen by all that is remembered, nothing earlier affects it.
+    Once a series' evidence has fallen by all that can be held, nothing earlier affects whether it
+    is warned. If it may be, then or in the blocks `ahead`, the step's date needs more.
     """
     recent: deque[Evidence] = deque(maxlen=_FOLLOWED + 1)
     unsettled = np.ones(len(group.ticks), dtype=np.bool_)
     for back in range(1, _FOLLOWED + 1):
         recent.appendleft(_block(group, start - back * BLOCK, unsettled).evidence)
-        totals = np.concatenate([block.scores for block in recent], axis=-1).cumsum(axis=-1)
-        fall = np.maximum.accumulate(totals, axis=-1) - totals
-        unsettled &= (fall.max(axis=-1) < _REMEMBERED).any(axis=0)
+        scores = np.concatenate([block.scores for block in (*recent, *ahead)], axis=-1)
+        needed = np.where(_rise(scores).max(axis=-1) >= _WARNS, _REMEMBERED, _MOST_HELD)
+        unsettled &= (_rise(-scores[..., : back * BLOCK]).max(axis=-1) < needed).any(axis=0)
     return recent
 
 
@@ -150,8 +152,7 @@ def _warnings(recent: Sequence[Evidence]) -> tuple[Floats, Floats]:
     age, factor = np.full((2, *recent[-1].counted.shape), np.nan)
     for side, sign in enumerate((1, -1)):
         scores = np.hstack([block.scores[side] for block in recent])
-        totals = scores.cumsum(axis=1)
-        rise = totals - np.minimum(np.minimum.accumulate(totals, axis=1), 0)
+        rise = _rise(scores)
         rows = np.flatnonzero((rise.max(axis=1) >= _WARNS) & rise[:, -BLOCK:].any(axis=1))
         if not len(rows):
             continue
@@ -171,6 +172,12 @@ def _warnings(recent: Sequence[Evidence]) -> tuple[Floats, Floats]:
         age[rows] = np.where(on, days, age[rows])
         factor[rows] = np.where(on, np.exp(size / UNIT), factor[rows])
     return age, factor
+
+
+def _rise(scores: Floats) -> Floats:
+    """For each day, the greatest total of a run that ends there."""
+    totals = scores.cumsum(axis=-1)
+    return np.asarray(totals - np.minimum(np.minimum.accumulate(totals, axis=-1), 0))
 
 
 def _held(scores: Floats, limits: Floats) -> Floats:

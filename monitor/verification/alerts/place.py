@@ -156,9 +156,18 @@ class Line(NamedTuple):
         of the two is usual: the one that the series has held for most of the recent weeks. A new
         place thus becomes usual just after its warning lapses.
         """
+        weekly = _weekly(self.error)
+        # Most series have no spell whose errors add up to enough, and the search is slow.
+        sought = np.ptp(weekly.cumsum(axis=-1), axis=-1) > _TUNED.apart * UNIT * _TUNED.least_spell
+        elsewhere = np.zeros_like(self.learned)
+        if sought.any():
+            elsewhere[sought] = Line._make(each[sought] for each in self)._unusual_spell()
+        return elsewhere
+
+    def _unusual_spell(self) -> Bools:
         terms = np.array([self.learned, self.error, self.level[..., :LEARNED_DAYS] * self.learned])
-        weekly = terms.reshape(*terms.shape[:-1], _WEEKS, 7).sum(axis=-1)
-        (inside, step, along), days = weekly @ _SPELLS.T, np.maximum(self.days, 1)
+        weekly, days = _weekly(terms), np.maximum(self.days, 1)
+        inside, step, along = weekly @ _SPELLS.T
         # Part of a step has gone into the line, the more so if the level differed in the spell.
         worth = inside * (1 - inside / days) - along**2 / (days * self.variance)
         explained = step**2 / np.maximum(worth, _TUNED.least_spell)
@@ -170,3 +179,7 @@ class Line(NamedTuple):
         usual = spell == (spell[..., -_RECENT_WEEKS:].mean(axis=-1, keepdims=True) > 0.5)
         apart = (explained > far * abs(step)) & (total(weekly[0], usual) >= _TUNED.min_forecasts)
         return np.asarray((apart & ~usual).repeat(7, axis=-1))
+
+
+def _weekly(days: Floats) -> Floats:
+    return np.asarray(days.reshape(*days.shape[:-1], _WEEKS, 7) @ np.ones(7))
