@@ -1,6 +1,7 @@
 """The HTTP application."""
 
 import asyncio
+from importlib import import_module
 
 from fastapi import Depends, FastAPI
 from fastapi.middleware.gzip import GZipMiddleware
@@ -13,6 +14,7 @@ from monitor.web.api import api_router
 from monitor.web.notes import notes_router
 from monitor.web.pages import pages_router, refusal_handler
 from monitor.web.push import push_router
+from monitor.web.rendering import compile_pages
 from monitor.web.today import today_router
 from monitor.web.turns import AT_ONCE, take_turn
 from monitor.web.viewer import add_viewer
@@ -34,6 +36,8 @@ def create_app(service: Service) -> FastAPI:
         docs_url=None,  # FastAPI's own pages load their scripts from a CDN
         redoc_url=None,
     )
+    compile_pages()
+    import_module("scipy.optimize")  # commands load it late; here a visitor would wait for it
     app.add_middleware(GZipMiddleware, compresslevel=3)
     add_viewer(app)
     for status in (404, 422, 503):

@@ -69,6 +69,12 @@ _templates.globals |= {"sentences": sentences, "FIGURES": FIGURES}
 _templates.globals |= {"shape": _shape, "MIN_FLARE_DAYS": MIN_FLARE_DAYS}
 
 
+def compile_pages() -> None:
+    """So that the first visitor does not wait for it."""
+    for name in _templates.list_templates(["html"]):
+        _templates.get_template(name)
+
+
 def render(template: str, **values: object) -> str:
     """Each date is marked as one, which keeps it from breaking across lines."""
     own = {"style": Markup(_STYLE), "script": Markup(_SCRIPT), "policy": POLICY}
