@@ -6,10 +6,11 @@ import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
+from itertools import starmap
 from typing import Any
 
 import polars as pl
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
@@ -18,18 +19,18 @@ from monitor.records.series import SeriesKey
 from monitor.records.spreadsheet import write_csv
 from monitor.status.json import to_json
 
-_UNBOUNDED_WIDTH, _PROSE_WIDTH = 10_000, 100
+_UNBOUNDED_WIDTH, PROSE_WIDTH = 10_000, 100
 
 
 def console() -> Console:
     return Console(markup=False, emoji=False, highlight=False, soft_wrap=not sys.stdout.isatty())
 
 
-def print_table(table: Table) -> None:
+def print_table(table: Table, width: int = _UNBOUNDED_WIDTH) -> None:
     """Print a table whole, even in a narrow terminal: a figure cut short would mislead."""
     out = console()
-    out.width = _UNBOUNDED_WIDTH
-    out.print(table)
+    out.width = width
+    out.print(table, soft_wrap=False)
 
 
 def warn(message: str) -> None:
@@ -88,14 +89,20 @@ def print_rows(
     labelled: bool = True,
     spaced: bool = True,
 ) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
-    for at, heading in enumerate(headings):
-        table.add_column(heading, justify="left" if labelled and not at else "right")
-    for row in rows:
-        table.add_row(*map(_cell, row))
-    print_table(table)
-    if spaced:
-        console().print()
+    """A heading may have several lines. Rich's tables take a millisecond for each row."""
+    depth = max(heading.count("\n") for heading in headings)
+    stacked = (("\n" * (depth - each.count("\n")) + each).split("\n") for each in headings)
+    cells = [*zip(*stacked, strict=True), *([*map(_cell, row)] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+
+    def padded(at: int, cell: str) -> str:
+        space = " " * (widths[at] - cell_len(cell))
+        return cell + space if labelled and not at else space + cell
+
+    lines = ["  ".join(starmap(padded, enumerate(row))).rstrip() for row in cells]
+    rule = "-" if (out := console()).options.ascii_only else "\N{BOX DRAWINGS LIGHT HORIZONTAL}"
+    out.out(*lines[: depth + 1], sep="\n", style="bold")
+    print(rule * (sum(widths) + 2 * len(widths) - 1), *lines[depth + 1 :], *[""] * spaced, sep="\n")
 
 
 def _cell(value: object) -> str:
@@ -111,14 +118,15 @@ def _cell(value: object) -> str:
     return str(value)
 
 
-def say(text: str, style: str | None = None) -> None:
+def say(text: str, style: str | None = None, indent: int = 0, hanging: int = 0) -> None:
     """Sentences, in lines that are short enough to read. A `command` is never broken."""
     out = console()
+    width = min(out.width, PROSE_WIDTH) if out.is_terminal else PROSE_WIDTH
+    margins = " " * indent, " " * (indent + hanging)
+    wrapper = textwrap.TextWrapper(width, *margins, break_long_words=False, break_on_hyphens=False)
     for paragraph in text.split("\n"):
         held = re.sub("`.*?`", lambda command: command[0].replace(" ", "\0"), paragraph)
-        width = min(out.width, _PROSE_WIDTH) if out.is_terminal else _PROSE_WIDTH
-        lines = textwrap.fill(held, width, break_long_words=False, break_on_hyphens=False)
-        out.print(lines.replace("\0", " "), style=style, soft_wrap=True)
+        out.print(wrapper.fill(held).replace("\0", " "), style=style, soft_wrap=True)
 
 
 def note(text: str) -> None:

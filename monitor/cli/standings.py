@@ -9,7 +9,16 @@ import typer
 from rich import box
 from rich.table import Column, Table
 
-from monitor.cli.output import Format, console, warn, write
+from monitor.cli.output import (
+    PROSE_WIDTH,
+    Format,
+    console,
+    print_rows,
+    print_table,
+    say,
+    warn,
+    write,
+)
 from monitor.records.errors import InputError
 from monitor.records.wording import listed, plural
 from monitor.status.advice import remedy_for
@@ -21,7 +30,6 @@ from monitor.status.sentences import DERIVED
 from monitor.status.series import Status
 from monitor.status.standing import Answer, Standing
 
-_WIDTH = 100
 _STYLES = {Answer.DO_NOT_USE: "red", Answer.CHECK: "yellow", Answer.TRUSTED: "green"}
 _FAULTS = (Answer.DO_NOT_USE, Answer.CHECK)
 _FIGURES = ("pairs", "events", "brier", "auc", "skill_climatology")
@@ -79,28 +87,31 @@ def show(
 
 def print_glance(fleet: Fleet) -> None:
     """A line for each model, and then a sentence for each fault."""
-    _say(f"{fleet.headline}.\n", style="bold")
-    _print_table(_answers_by_model(fleet))
+    say(f"{fleet.headline}.\n", style="bold")
+    print_table(_answers_by_model(fleet), PROSE_WIDTH)
     entries = [each for each in fleet.entries if not each.derived]
     for answer in _FAULTS:
         if faults := list(_faults([each for each in entries if each.answer == answer])):
-            _say(f"\n{answer.capitalize()}", style=f"bold {_STYLES[answer]}")
+            say(f"\n{answer.capitalize()}", style=f"bold {_STYLES[answer]}")
             for fault in faults:
-                _say(fault, indent=2, hanging=2)
+                say(fault, indent=2, hanging=2)
     console().print()
     if reasons := Counter(each.reason for each in entries if each.answer == Answer.NOT_PROVEN):
-        _say(f"Not proven: {listed(f'{why} ({n:,})' for why, n in reasons.most_common())}.")
+        say(f"Not proven: {listed(f'{why} ({n:,})' for why, n in reasons.most_common())}.")
     ended = " --to DATE shows how things stood then." * (Answer.ENDED in fleet.answers)
-    _say(f"--model NAME gives the evidence, the advice and the figures.{ended}", style="dim")
+    say(f"--model NAME gives the evidence, the advice and the figures.{ended}", style="dim")
 
 
 def _answers_by_model(fleet: Fleet) -> Table:
     given = {entry.answer for entry in fleet.entries}
     answers = [answer for answer in Answer if answer in given]
-    table = _table(
+    table = Table(
         Column("Model", overflow="fold"),
         Column("Scored to", no_wrap=True),
         *(Column(a.short.capitalize(), style=_STYLES.get(a, ""), overflow="fold") for a in answers),
+        box=box.SIMPLE_HEAD,
+        padding=(0, 1, 0, 0),
+        show_edge=False,
     )
 
     def add(model: ModelStatus) -> None:
@@ -159,15 +170,15 @@ def print_detail(statuses: Sequence[Status], window: str) -> None:
     for each in statuses:
         by_label[each.label].append(each)
     for label, alike in by_label.items():
-        _say(label.capitalize(), style=f"bold {_STYLES.get(alike[0].answer, '')}")
+        say(label.capitalize(), style=f"bold {_STYLES.get(alike[0].answer, '')}")
         for each in alike:
             first, *rest = filter(None, _paragraphs(each))
-            _say(first, indent=2, hanging=2)
-            _say("\n".join([*rest, ""]), indent=4)
-    _print_table(_figures(statuses, window))
+            say(first, indent=2, hanging=2)
+            say("\n".join([*rest, ""]), indent=4)
+    _print_figures(statuses, window)
     others = listed(name for name in windows if name != window)
     span = "all scored days" if window == "all" else f"the last {window.removesuffix('d')} days"
-    _say(f"These figures are of {span}. --window also takes {others}.", style="dim")
+    say(f"These figures are of {span}. --window also takes {others}.", style="dim")
 
 
 def _paragraphs(status: Status) -> Iterator[str]:
@@ -187,33 +198,13 @@ def _paragraphs(status: Status) -> Iterator[str]:
         yield f"Not scored: {', '.join(left)}."
 
 
-def _figures(statuses: Sequence[Status], window: str) -> Table:
+def _print_figures(statuses: Sequence[Status], window: str) -> None:
     rows = {each.key: vars(each.view.windows[window].figures) for each in statuses}
     figures = [FIGURES[key] for key in _FIGURES]
-    if any(row.get("skill_flare_history") is not None for row in rows.values()):
+    if any(row["skill_flare_history"] is not None for row in rows.values()):
         figures.append(FIGURES["skill_flare_history"])
-    table = _table(Column("Forecast", overflow="fold"))
-    for figure in figures:
-        lines = textwrap.wrap(figure.label, 7, break_long_words=False)
-        table.add_column("\n".join(lines), justify="right", no_wrap=True)
-    for key, row in rows.items():
-        table.add_row(str(key), *(figure.text(row[figure.key]) for figure in figures))
-    return table
-
-
-def _table(*columns: Column) -> Table:
-    return Table(*columns, box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False)
-
-
-def _print_table(table: Table) -> None:
-    out = console()
-    out.width = _WIDTH
-    out.print(table, soft_wrap=False)
-
-
-def _say(text: str, indent: int = 0, hanging: int = 0, style: str = "") -> None:
-    out = console()
-    width = min(out.width, _WIDTH) if out.is_terminal else _WIDTH
-    margins = " " * indent, " " * (indent + hanging)
-    wrapper = textwrap.TextWrapper(width, *margins, break_on_hyphens=False)
-    out.print("\n".join(map(wrapper.fill, text.split("\n"))), style=style, soft_wrap=True)
+    print_rows(
+        ["Forecast", *(textwrap.fill(each.label, 7, break_long_words=False) for each in figures)],
+        ([key, *(each.text(row[each.key]) for each in figures)] for key, row in rows.items()),
+        spaced=False,
+    )

@@ -54,7 +54,9 @@ VERDICT_METRICS = {
     "bias_high": Described("flare_bias_high", "The high end of the bias's interval."),
 }
 _UNSCORED = {"unreliable": 0, "drifting": 0, "enough_data": 0}  # the others are then left out
-SHIFTED = Described("flare_shifted", "1 while it is away from its usual place among its peers.")
+SHIFTED = Described(
+    "flare_shifted", "1 while it is away from its usual place beside its peers or flare history."
+)
 TRUSTED = Described(
     "flare_trusted",
     "1 while its record rules out a gross fault, is current, and has no alert or warning.",
@@ -107,7 +109,7 @@ def _verdicts(views: Sequence[SeriesView]) -> Iterator[Metric]:
     yield gauge(*SHIFTED, ((labels, view.shift is not None) for labels, view in labelled))
     yield gauge(
         "flare_shift_factor",
-        "How many times higher than usual its odds are beside its peers', while it is shifted.",
+        "How many times higher than usual its odds are, while it is shifted.",
         ((labels, view.shift.factor) for labels, view in labelled if view.shift),
     )
     yield gauge(

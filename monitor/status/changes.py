@@ -11,13 +11,12 @@ from monitor.records.days import Days
 from monitor.verification.advice.mending import seeming_mend
 from monitor.verification.alerts.days import YEAR, Daily, day_number
 from monitor.verification.alerts.peers import LONGEST_WARNING
+from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores.counts import Counts
 
-# A shift is a passing one if it is shorter than both these days and this share of the days since
-# the previous change.
-_PASSING_DAYS, _PASSING_SHARE = 30, 0.2
-_SETTLED_DAYS = LONGEST_WARNING - 7  # a shift's last days may have no forecast
+_TUNED = TUNING.changes
+_SETTLED_DAYS = LONGEST_WARNING - _TUNED.unseen_days
 
 
 class Cause(StrEnum):
@@ -68,7 +67,9 @@ def _of_shift(shift: Days, as_of: date, unchanged_since: date) -> Change | None:
     length = (after - shift.first).days
     if as_of < after or length >= _SETTLED_DAYS:  # it is still in its new place
         return Change(shift.first, Cause.SHIFTED)
-    passing = length < min(_PASSING_DAYS, _PASSING_SHARE * (after - unchanged_since).days)
+    passing = length < min(
+        _TUNED.passing_days, _TUNED.passing_share * (after - unchanged_since).days
+    )
     return None if passing else Change(after, Cause.SHIFT_ENDED)
 
 

@@ -82,8 +82,8 @@ def explain_shift(key: SeriesKey, day: date, since: date, factor: float) -> str:
     size, way = (factor, "higher") if factor > 1 else (1 / factor, "lower")
     return (
         f"{key} has been shifted since {since}: from then to {day}, its odds were about "
-        f"{rounded(size)} times {way} than is usual for it beside the other models. That shows a "
-        "change, which may or may not be a fault."
+        f"{rounded(size)} times {way} than is usual for it beside the other models or the "
+        "recent flares. That shows a change, which may or may not be a fault."
     )
 
 

@@ -53,7 +53,7 @@ class Episode:
 
 
 class Shift(NamedTuple):
-    """A series away from its usual place among its peers."""
+    """A series away from its usual place beside its peers, or beside flare history."""
 
     day: date
     since: date

@@ -87,7 +87,7 @@ def test_a_glance_has_a_line_for_each_model_and_a_sentence_for_each_fault(faulty
 
 
 def test_a_late_model_is_told_once_and_a_long_name_is_folded(sound, capsys):
-    views = [renamed(sound, model="n" * 100, lead=lead) for lead in (1, 2, 3)]
+    views = [renamed(sound, model="long " * 19 + "name", lead=lead) for lead in (1, 2, 3)]
     text = glance(views, 20, capsys)
     assert " ".join(text.split()).count("(3 forecasts): late. No forecast has arrived since") == 1
     assert max(map(len, text.splitlines())) <= 100
