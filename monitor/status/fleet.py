@@ -133,10 +133,6 @@ class Fleet:
         real = any(not (model.simulated or model.derived) for model in self.models)
         return self.models if named and not real else named
 
-    @property
-    def counts(self) -> Counter[Standing]:
-        return Counter(entry.standing for entry in self.entries)
-
 
 def fleet_at(snapshot: "Snapshot", settings: Settings, moment: datetime) -> Fleet:
     """Every series' status. For a past moment, take the snapshot from `snapshot_at`."""

@@ -7,7 +7,6 @@ import numpy as np
 from monitor.records.days import Days
 from monitor.records.wording import exact_percent, points
 from monitor.verification.alerts.drifting import BIN_EDGES, THRESHOLD_CONFIDENCE, fit_line
-from monitor.verification.alerts.unreliable import shift
 from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores.counts import Counts
 
@@ -22,35 +21,27 @@ class Gap(NamedTuple):
     high: float
     base_rate: float
     days: Days
-    tolerance: float
 
     @classmethod
-    def of_alert(cls, verdict: Verdict, tolerance: float) -> Self | None:
+    def of_alert(cls, verdict: Verdict) -> Self | None:
         best = verdict.best_threshold, verdict.best_threshold_low, verdict.best_threshold_high
         rate, days = verdict.span_base_rate, Days(verdict.span_start or verdict.date, verdict.date)
-        return cls._of(np.array(best, float).tolist(), rate or 0, days, tolerance)
+        return cls._of(np.array(best, float).tolist(), rate or 0, days)
 
     @classmethod
-    def of(cls, counts: Counts, days: Days, inflation: float, tolerance: float) -> Self | None:
+    def of(cls, counts: Counts, days: Days, inflation: float) -> Self | None:
         pairs, events = int(counts.total_pairs), int(counts.total_events)
         if min(events, pairs - events) < _LEAST:
             return None
         terms = (counts.pairs, counts.events, counts.pairs * counts.ticks)
         bins = (np.histogram(counts.ticks, BIN_EDGES, weights=term)[0][None] for term in terms)
         best = fit_line(next(bins), next(bins), next(bins), np.array([inflation])).best_threshold()
-        return cls._of(best[:, 0].tolist(), events / pairs, days, tolerance)
+        return cls._of(best[:, 0].tolist(), events / pairs, days)
 
     @classmethod
-    def _of(cls, best: list[float], rate: float, days: Days, tolerance: float) -> Self | None:
+    def _of(cls, best: list[float], rate: float, days: Days) -> Self | None:
         value, low, high = (each - rate for each in best)
-        return None if np.isnan(best).any() else cls(value, low, high, rate, days, tolerance)
-
-    @property
-    def allowed(self) -> tuple[float, float]:
-        """The gaps of a model whose odds are within the tolerance."""
-        factors = np.array([1 / self.tolerance, self.tolerance])
-        low, high = shift(np.array(self.base_rate), factors) - self.base_rate
-        return float(low), float(high)
+        return None if np.isnan(best).any() else cls(value, low, high, rate, days)
 
     def finding(self, verdict: Verdict) -> str:
         """A sentence that gives the gap, and says what it means for this verdict."""

@@ -24,8 +24,8 @@ from monitor.settings.scoring import Rules, RulesOf, Scoring
 from monitor.status.changes import Change, advised_days, last_change
 from monitor.status.series import HEADLINE_WINDOW, SeriesView, Shift, Window
 from monitor.status.standing import Standing, day_by_day, standing_of
-from monitor.verification.alerts.days import Daily
-from monitor.verification.alerts.timeline import judge
+from monitor.verification.alerts.days import Daily, Resumption
+from monitor.verification.alerts.timeline import as_timeline, judge, verdict_columns
 from monitor.verification.alerts.verdict import CARRIED, VERDICTS, Verdict
 from monitor.verification.scores.histograms import (
     ALL_DAYS,
@@ -44,6 +44,8 @@ TIMELINE_COLUMNS = (
     "trusted",
     "standing",
 )
+
+_MANY_PAIRS = 2000
 
 Wanted = Callable[[SeriesKey], bool]
 
@@ -66,9 +68,10 @@ class History:
 
     def view(self, confidence: float, days: Days = ALL_TIME) -> SeriesView:
         """The figures of the pairs in `days`, with the verdict that stood on the last of them."""
-        pairs, verdicts = _during(self.pairs, days), _during(self.timeline, days)
+        pairs, timeline = _during(self.pairs, days), self._milestones(days.last)
+        verdicts = _during(timeline, days)
         verdict = Verdict(*verdicts.row(-1)) if len(verdicts) else None
-        turns = self.timeline.filter("turned", pl.col("date") <= days.last) if verdict else verdicts
+        turns = timeline.filter("turned") if verdict else verdicts
         rules = replace(self.rules, mended=self._mended_by(days.times[1]))
         # A period that is asked for by its first day is counted whole, mended or not.
         since = (
@@ -98,6 +101,15 @@ class History:
         notes = tuple(note for note in self.notes if note.day <= days.last)
         view = replace(view, episodes=tuple(overlapping), notes=notes)
         return view if days.last == ALL_TIME.last else self._with_issues(view, days.times[1])
+
+    def _milestones(self, last: date) -> pl.DataFrame:
+        """At least the turns up to that day, and its verdict. A long record's rest is slow."""
+        if len(self.pairs) < _MANY_PAIRS or "timeline" in vars(self):
+            return _during(self.timeline, Days(last=last))
+        daily = Daily.of(_during(self.pairs, Days(last=last)))
+        series = Resumption(0, daily, self.rules.mended, ALL_TIME.first, None)
+        columns = verdict_columns([series], self.rules.policy, only_milestones=True)
+        return as_timeline([columns]).drop("series_id")
 
     def view_at(self, moment: datetime, confidence: float) -> SeriesView | None:
         """From what was known at the moment. None if the series had not begun."""

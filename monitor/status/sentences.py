@@ -25,7 +25,6 @@ WHY_UNSCORED = {
     MISDATED: "dated after the time at which it arrived",
 }
 DERIVED = "The monitor makes this forecast itself, so it is not counted as a model."
-MEANINGS = {standing: standing.answer.meaning for standing in Standing}
 
 _HEADLINES = {
     Standing.STUCK: "is stuck as of {date}: its forecast has stopped changing",

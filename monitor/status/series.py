@@ -193,12 +193,11 @@ class SeriesView:
     @cached_property
     def gap(self) -> Gap | None:
         """The gap to show beside the verdict. None where too few flares or no skill place it."""
-        tolerance = self.rules.policy.tolerance
         if not (self.verdict and self.advised) or (self.says_yes_or_no and not self.drifting):
             return None
         if self.verdict.unreliable:
-            return Gap.of_alert(self.verdict, tolerance)
-        return Gap.of(self.advised.counts, self.advised.days, self.inflation, tolerance)
+            return Gap.of_alert(self.verdict)
+        return Gap.of(self.advised.counts, self.advised.days, self.inflation)
 
     @property
     def gap_finding(self) -> str:

@@ -1,12 +1,14 @@
 """What the date adds to a verdict: who is trusted, who is stale, and who is told."""
 
 import json
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 import pytest
 
 from monitor.engine.derivation import prepare
+from monitor.records.days import ALL_TIME, Days
 from monitor.settings.scoring import Scoring
+from monitor.status.history import review
 from tests.building import (
     at,
     forecast,
@@ -115,3 +117,15 @@ def test_the_database_remembers_a_retirement_without_the_settings(sqlite_databas
     assert [each.label for each in models_at(sqlite_database, at(0))["m"].entries] == [
         "ended (retired)"
     ]
+
+
+@pytest.mark.parametrize(
+    "days", [ALL_TIME, Days(last=date(2019, 1, 1)), Days(last=date(2024, 6, 10))]
+)
+def test_a_long_record_has_the_same_view_from_its_milestones_as_from_every_day(days):
+    (history,) = review(simulated_pairs(0, 2100, faulty=slice(1500, 1700)), Scoring())
+    quick = history.view(0.99, days)
+    assert len(history.timeline) == 2100
+    whole = history.view(0.99, days)
+    assert (quick.verdict, quick.episodes) == (whole.verdict, whole.episodes)
+    assert bool(quick.episodes) == (days.last.year > 2019)
