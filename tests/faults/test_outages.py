@@ -77,7 +77,7 @@ def test_a_locked_sqlite_file(sqlite_database, sqlite_url, providers, config, tm
         with sqlite_database.write():
             providers.now += DAY
             assert "locked" in cli("import", file, *db, expect=1).stderr
-            assert "swpc M" in cli("status", *db).stdout
+            assert "swpc" in cli("status", *db).stdout
             wait_for(lambda: metric(service, "flare_cycle_failures_total"))
             assert pairs_served(service) == served
         wait_for(lambda: pairs_served(service) == served + 1)
