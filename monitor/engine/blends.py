@@ -1,5 +1,6 @@
 """The consensus at a moment, with its members, and the keeping of what was shown."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
@@ -12,15 +13,17 @@ from sqlalchemy import Connection
 
 from monitor.engine.contests import panel_of, read_faults, read_forecasts_of
 from monitor.engine.derivation import stored_rules
+from monitor.engine.records import Records
 from monitor.engine.update import update
 from monitor.pairing import flare_history
 from monitor.pairing.blends import BARS, Blend, Blends, Faults, Member, Panel
 from monitor.pairing.contests import NONE, WAITING, Contest, competes
 from monitor.pairing.entries import daily_entries, entries_at, offers_of
 from monitor.pairing.flare_history import CLASSES, FlareHistory, Sun, class_of
-from monitor.pairing.pairs import SCORED, VALID_FROM, pair
+from monitor.pairing.pairs import SCORED, VALID_FROM
 from monitor.records.days import Days
 from monitor.records.events import NO_REGION, Event
+from monitor.records.limits import MAX_LEAD_DAYS
 from monitor.records.series import HISTORY_NAMES, SeriesKey, consensus_name, history_name
 from monitor.settings.scoring import RulesOf
 from monitor.store import tables
@@ -50,15 +53,14 @@ class BlendsAt:
     forecasts: pl.DataFrame  # the `issued_forecasts` of earlier days
     exceptions: pl.DataFrame  # and their stored ENTRIES
     faults: Faults
-    windows: pl.DataFrame  # the WINDOWS from yesterday on, as they were known
+    windows: pl.DataFrame  # all WINDOWS that reach into today or later, as known, with no flares
     offers: pl.DataFrame
     shown: pl.DataFrame
 
     @cached_property
     def next_24h(self) -> dict[str, Blend]:
         """By class. It counts the newest flares, and the forecasts that cover half of that time."""
-        history = FlareHistory.at(self.sun.seen, self.rules_of(""), self.moment)
-        entries, found = entries_at(self.offers, self.moment), {}
+        entries, history, found = entries_at(self.offers, self.moment), self.sun.history, {}
         for event in CLASSES:
             contest, own = Contest(event, 1), entries.filter(pl.col("class") == event)
             [tick] = history.ticks(Event.parse(event), np.array([self.moment], "datetime64[s]"), 0)
@@ -145,14 +147,15 @@ def blends_at(connection: Connection, moment: datetime) -> BlendsAt:
     ahead = timedelta(max((key.lead for key in keys.values()), default=1))
     past = Days(today - timedelta(LOOK_BACK), today - _DAY)
     seen = read_observations(connection, Days(past.first - flare_history.LOOK_BACK - ahead, today))
-    sun = Sun(seen, FlareHistory.of(seen, rules_of(""), moment))
+    sun = Sun(seen, FlareHistory.at(seen, rules_of(""), moment))
 
-    lately = {key.model: Days(today - _DAY, today + ahead) for key in keys.values()}
+    reach = sorted((math.ceil(Event.parse(key.event).hours / 24), key.model) for key in ids)
+    lately = {m: Days(today - days * _DAY, today + MAX_LEAD_DAYS * _DAY) for days, m in reach}
     versions = read_forecasts_known(connection, lately, moment)
     # A pair that was given whole is taken to have been issued as it opened, less its lead.
     given = read_given_pairs(connection, lately)
     given = given.filter(VALID_FROM - (pl.col("lead") - 1) * _DAY <= moment)
-    windows = pair(versions, given, seen, rules_of)
+    windows = Records(given, versions).windows(rules_of)
     spans = dict.fromkeys(keys, past)
     judged = [*keys, *(each for key, each in ids.items() if key.model == name)]
     return BlendsAt(

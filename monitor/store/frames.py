@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from functools import cache
+from importlib import import_module
 from typing import Any, TypeVar
 
 import polars as pl
@@ -22,7 +23,6 @@ from sqlalchemy import (
     or_,
     select,
 )
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError
 
 from monitor.records.chunks import keys_by_value
@@ -125,9 +125,10 @@ def read_table(connection: Connection, table: Table, *where: ColumnElement[bool]
     return read_frame(connection, select(table).where(*where)).sort(key)
 
 
-def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+def upsert(connection: Connection, table: Table) -> Any:
     """An insert that can be given an `on_conflict_do_update`."""
-    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+    # Only the dialect in use is loaded, since the other would slow every command's start.
+    return import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
 
 
 def insert_frame(connection: Connection, table: Table, frame: pl.DataFrame, **same: object) -> None:

@@ -95,10 +95,3 @@ def _deal(errors: Floats, counted: Floats, eligible: Bools) -> Floats:
         best = cost == cost.min(axis=0)
         weights += best * np.ceil(_SHARE_UNIT / best.sum(axis=0))
     return weights * eligible
-
-
-def combine(ticks: Ints, outcomes: Ints, shifted: Bools, lag: int) -> Record:
-    ticks, barred = np.vstack([ticks[:1] * 0 - 1, ticks]), np.vstack([shifted[:1], shifted])
-    record = Record(ticks, outcomes.max(axis=0), barred & False, lag)
-    shares, _ = weigh(record, np.arange(ticks.shape[1]), ticks >= 0, barred)
-    return record._replace(ticks=blend(ticks, shares))
