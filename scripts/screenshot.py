@@ -16,7 +16,9 @@ WIDTH = 1280
 
 
 def main() -> None:
-    chromium = shutil.which("chromium") or sys.exit("error: chromium is not installed")
+    chromium = shutil.which("chromium") or shutil.which("chromium-headless-shell")
+    if not chromium:
+        sys.exit("error: chromium is not installed")
     with serving("demo") as demo, sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=chromium, args=["--disable-background-networking", "--disable-lcd-text"]
@@ -24,10 +26,12 @@ def main() -> None:
         page = browser.new_page(viewport={"width": WIDTH, "height": 800})
         for name, path, last_part in (
             ("fleet", "/", "#models .card"),
-            ("series", "/series?model=simulated-went-wrong&event=M1%2B&lead=1", "#window"),
+            ("series", "/series?model=simulated-went-wrong&event=M1%2B&lead=1", "#window .charts"),
         ):
             page.goto(demo.url + path)
-            bottom = page.locator(last_part).evaluate("part => part.getBoundingClientRect().bottom")
+            bottom = page.locator(last_part).first.evaluate(
+                "part => part.getBoundingClientRect().bottom"
+            )
             page.set_viewport_size({"width": WIDTH, "height": round(bottom) + 10})
             page.screenshot(path=IMAGES / f"{name}.png")
 

@@ -64,7 +64,6 @@ _templates.filters |= {
         *(current_notes, highlights.remarks, svg_address),
     )
 }
-_templates.filters["says_yes_or_no"] = lambda view: view.says_yes_or_no
 _templates.globals |= {"sentences": sentences, "FIGURES": FIGURES}
 _templates.globals |= {"shape": _shape, "MIN_FLARE_DAYS": MIN_FLARE_DAYS}
 
