@@ -29,6 +29,8 @@ def main() -> None:
             ("series", "/series?model=simulated-went-wrong&event=M1%2B&lead=1", "#window .charts"),
         ):
             page.goto(demo.url + path)
+            # The commands in it name this machine's folders.
+            page.locator(".handle").evaluate_all("all => all.forEach(part => part.open = false)")
             bottom = page.locator(last_part).first.evaluate(
                 "part => part.getBoundingClientRect().bottom"
             )

@@ -44,7 +44,9 @@ def league(models: Iterable[ModelStatus], ranked_by: str) -> list[Row]:
     """Best first, by the skill of each model's main forecast of one class; then worst first."""
 
     def place(row: Row) -> tuple[bool, float, int, str]:
-        skills = [history_skill(main) for main in row.cells[ranked_by][:1]]
+        skills = [
+            history_skill(main) for main in row.cells[ranked_by][:1] if _is_whole_class(main.key)
+        ]
         skill = next((each for each in skills if each is not None), -math.inf)
         worst = row.model.entries[0].standing.rank if row.faults else len(Standing)
         return row.model.derived, -skill, worst, row.model.name.casefold()
@@ -70,7 +72,7 @@ def kind_of(key: SeriesKey) -> str:
     """
     event = Event.parse(key.event)
     differences = {
-        key.event.partition("/")[0]: event.floor != LETTER_FLUX[_class(key)],
+        key.event.partition("/")[0]: not _is_whole_class(key),
         f"{event.hours} h": event.hours != 24,
         f"day {key.lead}": key.lead != 1,
         "regions": key.scope == "region",
@@ -88,7 +90,11 @@ def _class(key: SeriesKey) -> str:
     return key.event[0] if key.event[0] in CLASSES else CLASSES[0]
 
 
+def _is_whole_class(key: SeriesKey) -> bool:
+    return Event.parse(key.event).floor == LETTER_FLUX[_class(key)]
+
+
 def _main_first(status: Status) -> tuple[object, ...]:
     key, event = status.key, Event.parse(status.key.event)
-    unusual = status.answer == Answer.ENDED, key.scope, event.floor != LETTER_FLUX[_class(key)]
+    unusual = status.answer == Answer.ENDED, key.scope, not _is_whole_class(key)
     return *unusual, event.hours != 24, event.hours, event.floor, event.class_only, key.lead
