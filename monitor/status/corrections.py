@@ -27,6 +27,7 @@ from monitor.verification.advice.recalibration import (
 )
 from monitor.verification.alerts.days import MAX_SILENCE, Daily
 from monitor.verification.alerts.tuning import TUNING
+from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores.counts import to_ticks
 from monitor.verification.scores.figures import defined
 from monitor.verification.scores.kernel import ratio
@@ -76,17 +77,21 @@ class Recalibration(NamedTuple):
         )
 
 
-def proven_correction(history: History, today: date) -> Correction | None:
+def proven_correction(
+    history: History, today: date, stood: tuple[Verdict, Change | None] | None = None
+) -> Correction | None:
     """The correction for the series' next forecasts, if it has proved itself out of sample."""
     if history.pairs.is_empty() or (today - history.pairs["date"][-1]).days > MAX_SILENCE:
         return None
-    found = recalibration_of(history)
+    found = recalibration_of(history, stood=stood)
     return found.correction if found.recommended else None
 
 
-def recalibration_of(history: History, days: Days = ALL_TIME) -> Recalibration:
-    """From the pairs in `days`, of which there must be some."""
-    verdict, change = history.as_of(days.last)
+def recalibration_of(
+    history: History, days: Days = ALL_TIME, stood: tuple[Verdict, Change | None] | None = None
+) -> Recalibration:
+    """From the pairs in `days`, of which there must be some. `stood` spares judging them again."""
+    verdict, change = stood or history.as_of(days.last)
     recent = _issued(history, Days(advised_days(verdict, change).first, days.last))
     change = unrecorded_mend(recent, verdict.inflation) or change
     limits = [days.first, verdict.lasting_start, verdict.date - timedelta(LOOK_BACK)]
