@@ -31,6 +31,7 @@ _LONGEST_HOLD = timedelta(days=1)
 # How long a failure lasts before the other receivers hear of it, and how often they then do.
 _BARRED_FOR, _AWAY_FOR, _BETWEEN_NOTICES = timedelta(minutes=1), timedelta(hours=2), timedelta(1)
 _BETWEEN_BEATS = timedelta(minutes=1)
+_UNHEARD_FOR = timedelta(minutes=15)  # by every receiver, after which the heartbeat stops
 _WRITE_WAIT_SECONDS = 5
 _CHECK = Message(
     "A test from flare-monitor",
@@ -92,8 +93,16 @@ class Delivery:
     def unstored(self) -> list[Waiting]:
         return [letter for queue in self._unstored.values() for letter in queue.letters()]
 
-    def beat(self) -> None:
-        """Request the heartbeat's URL, at most once a minute."""
+    def beat(self, letters: Iterable[Waiting]) -> None:
+        """Request the heartbeat's URL, at most once a minute.
+
+        Once no receiver takes its letters, silence is the only way left to tell anyone.
+        """
+        long_ago = self._clock() - _UNHEARD_FOR
+        failing = (each for each in letters if each.is_failing)
+        deaf = {each.receiver for each in failing if each.failed_at and each.failed_at <= long_ago}
+        if self.receivers and all(each.key in deaf for each in self.receivers):
+            return
         worker, url = self._heartbeat, self._heartbeat_url
         if url and worker.start(lambda: worker.note(beat(url))):
             worker.pause(_BETWEEN_BEATS)

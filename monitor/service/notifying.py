@@ -78,7 +78,7 @@ class Notifier:
         self._grave = self._own_faults.due(faults, self._clock())
         self._report(faults, self._grave)
         if state.leader and all(each.kind == Kind.BACKFILL_STUCK for each in faults):
-            self.delivery.beat()
+            self.delivery.beat(state.outbox)
 
     def run(self, state: ServiceState, may_go_on: Callable[[], bool]) -> None:
         """Queue what has changed in the models and the feeds, and send what is queued."""

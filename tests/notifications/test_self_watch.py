@@ -6,7 +6,7 @@ import pytest
 
 from monitor.service import notifying
 from tests.building import store
-from tests.notifications.monitoring import from_a_public_feed
+from tests.notifications.monitoring import DRIFTING, faulty, from_a_public_feed
 
 AWAY = "flare-monitor cannot read its database"
 
@@ -49,3 +49,14 @@ def test_a_backfill_that_hangs_after_every_poll_does_not_keep_a_stale_model_unhe
             monitor.service.state = replace(monitor.service.state, backfill=backfill)
             monitor.after(minutes=minutes)
     assert monitor.hook.titles() == ["theirs has stopped forecasting"]
+
+
+def test_the_heartbeat_stops_while_no_receiver_takes_its_messages(monitor):
+    monitor.load(faulty())
+    monitor.hook.down = True
+    monitor.start(heartbeat_url=f"http://{monitor.hook.address}/beat")
+    monitor.awake_for(30)
+    assert monitor.hook.beats == 3  # at the start, and after 5 and 10 minutes
+    monitor.hook.down = False
+    assert monitor.awake_for(10) == [DRIFTING]
+    assert monitor.hook.beats > 3
