@@ -86,7 +86,7 @@ def main() -> None:
         seen = read_observations(connection, YEARS)
     for floor in FITS:
         print(f"from_{class_name(floor)[0].lower()} = (")
-        for event in CLASSES:
+        for event in CLASSES[: len(FITS[floor])]:
             print(f"    {fit(seen, floor, event)},")
         print(")")
 

@@ -29,12 +29,13 @@ NOTICE = timedelta(hours=3)  # before a day-1 window opens, which is as far as a
 
 _DAY = 86_400
 _FAR = 1 << 40  # seconds from 1970, beyond any date
-_C, _M, _X = (LETTER_FLUX[letter] for letter in "CMX")
+_B, _C, _M, _X = (LETTER_FLUX[letter] for letter in "BCMX")
 _TUNED = TUNING.flare_history
 _AGES = np.array(_TUNED.ages)
 _SIZE_UNIT = 100  # of a C1 flare, so that sizes are whole numbers
 
-FITS = {_C: _TUNED.from_c, _M: _TUNED.from_m}  # by the smallest flares that were listed
+# By the smallest flares that were listed. B flares tell of C flares, but add nothing on M or X.
+FITS = {_B: _TUNED.from_b, _C: _TUNED.from_c, _M: _TUNED.from_m}
 LOOK_BACK = timedelta(_TUNED.level_days + _AGES[-1] + 3)  # from the day when a forecast is made
 
 
@@ -97,6 +98,7 @@ def _weighted(rows: Floats, weights: Floats | Bools) -> Floats:
 class Activity:
     """What was observed from one flux up. Times are in seconds."""
 
+    floor: int
     edges: Ints  # of periods, each of which was listed throughout or not at all
     listed: Ints  # the seconds that were listed before each edge
     times: Ints  # at which each listed flare's size became known
@@ -133,13 +135,14 @@ class Activity:
         place = pl.col("source").replace_strict(
             {source: place for place, source in enumerate(rules.flare_sources)}, default=None
         )
-        counts = seen.daily_counts.with_columns(place=place).drop_nulls(["place", *letters])
+        counts = seen.daily_counts if floor >= _C else seen.daily_counts.clear()
+        counts = counts.with_columns(place=place).drop_nulls(["place", *letters])
         counts = counts.sort("day", "place").unique("day", keep="first", maintain_order=True)
         days, by_class = _seconds(counts["day"]), np.zeros((len(counts), 3), dtype=np.int64)
         by_class[:, -len(letters) :] = counts[letters].to_numpy()
         spoken_for = _running(np.diff(edges) * taken[:-1])
         free = _up_to(days + _DAY, edges, spoken_for) == _up_to(days, edges, spoken_for)
-        return cls(edges, listed, times, flux, days[free], by_class[free])
+        return cls(floor, edges, listed, times, flux, days[free], by_class[free])
 
     @cached_property
     def midnights(self) -> Ints:
@@ -156,7 +159,8 @@ class Activity:
         sizes = self.counts @ _size(np.array([_C, _M, _X]) * _TUNED.counted_size)
         totals += self._counted_by(moments, [self.counts.sum(axis=1), sizes])
         observed, flares, size = -np.diff(totals, axis=1) / _DAY
-        return Past(observed, flares, size / _SIZE_UNIT)
+        # An active Sun hides B flares, so their number says little unless size is counted too.
+        return Past(observed, flares if self.floor >= _C else size / _SIZE_UNIT, size / _SIZE_UNIT)
 
     def flared(self, midnights: Ints) -> tuple[Bools, Bools]:
         """Whether each day was observed whole, and for each of CLASSES whether it had a flare."""
@@ -256,8 +260,8 @@ class FlareHistory:
         return np.where(np.isnan(chances), -1, chances).astype(np.int64)
 
     def _rates(self, cut_offs: Ints, notice: float, days: float) -> Floats:
-        """A row for each of CLASSES. C flares are used unless they were seldom listed of late."""
-        small, large = (activity.before(cut_offs) for activity in self.activities.values())
+        """A row for each of CLASSES. Small flares are used unless seldom listed of late."""
+        faint, small, large = (activity.before(cut_offs) for activity in self.activities.values())
         recent = _fading(_AGES, _TUNED.memories[1])
         listed = _weighted(small.observed, recent) >= _weighted(large.observed, recent) / 10
         rates = np.full((len(CLASSES), len(cut_offs)), np.nan)
@@ -265,6 +269,9 @@ class FlareHistory:
             if usable.any():
                 fits = zip(CLASSES, FITS[floor], strict=True)
                 rates = np.where(usable, [past.rate(*each, notice, days) for each in fits], rates)
+        listed = _weighted(faint.observed, recent) >= _weighted(large.observed, recent) / 2
+        if (usable := faint.enough & listed).any():
+            rates[0] = np.where(usable, faint.rate(CLASSES[0], FITS[_B][0], notice, days), rates[0])
         return rates
 
     def _level(self, cut_offs: Ints) -> Floats:
@@ -281,7 +288,7 @@ class FlareHistory:
     @cached_property
     def _record(self) -> tuple[Ints, Ints]:
         """Each day, and running totals in ticks: of days judged, flare days, and those expected."""
-        small, large = self.activities.values()
+        small, large = self.activities[_C], self.activities[_M]
         midnights = large.midnights
         rates = self._rates(midnights - _notice(1), _notice(1) / _DAY, 1)
         (whole_c, with_c), (whole, flared) = small.flared(midnights), large.flared(midnights)

@@ -162,3 +162,14 @@ def test_each_window_gets_its_own_event_and_a_region_gets_none():
     expected = [*chance(seen, 50, "M", 2), *chance(seen, 60.5, "C1+/12h")]
     found = with_flare_history(windows, FlareHistory.of(seen, RULES))["flare_history"]
     assert found.to_list() == [*(round(each * 1e6) for each in expected), None, None]
+
+
+def test_b_flares_raise_the_chance_of_c_alone_and_only_where_they_are_listed():
+    flares = faint = sun(100, daily=0.5)
+    for hour in range(10):
+        faint = with_flare(faint, at(79, hour), "B8")
+    for event, least, raised in (("C1+", "B", True), ("C1+", "C", False), ("M1+", "B", False)):
+        quiet, busy = (
+            chance(observed(f, (0, 100), least=least), 80, event) for f in (flares, faint)
+        )
+        assert busy > quiet if raised else busy == quiet

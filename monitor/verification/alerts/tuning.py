@@ -218,6 +218,9 @@ class FlareHistory(NamedTuple):
     alone: float = 0.3  # the share of a class's rate that brings no flare of the class below
     surest: float = 0.999
     # For C1+, M1+ and X1+. scripts/fit_flare_history.py finds them, from the years up to 2010.
+    from_b: tuple[Fit, ...] = (  # for C1+ alone
+        Fit(burst=2.5, region=2.85, spotless=0.059, scale=0.112, slope=1.21, clustering=0.465),
+    )
     from_c: tuple[Fit, ...] = (
         Fit(burst=2.02, region=3.93, spotless=0.0552, scale=0.476, slope=1.07, clustering=0.602),
         Fit(burst=23.0, region=9.19, spotless=0.111, scale=0.0249, slope=0.994, clustering=0.251),
