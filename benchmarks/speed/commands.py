@@ -20,7 +20,9 @@ def commands(folder: Path, earlier: Path, records: Sequence[Path]) -> Iterator[R
         earlier: f"sqlite:///{folder}/then.db",
     }
     simulated_pairs(1, 1).write_csv(folder / "one.csv")
-    work = {"verify on one row": (1.4, {each: ("verify", "one.csv") for each in builds})}
+    work: dict[str, tuple[float, dict[Path, tuple[str, ...]]]] = {
+        "verify on one row": (1.4, dict.fromkeys(builds, ("verify", "one.csv")))
+    }
     for words, target in _STORED.items():
         work[" ".join(words)] = (
             target,

@@ -155,8 +155,8 @@ def _faults(statuses: Sequence[Status]) -> Iterator[str]:
     for each in statuses:
         since = f" since {each.since}" if each.since else ""
         caveat = each.caveat if each.caveat != each.evidence else ""
-        words = (f"{each.reason}{since}.", each.evidence, caveat, *current_notes(each.view))
-        shared[each.key.model, " ".join(map(str, filter(None, words)))].append(each.key)
+        parts = (f"{each.reason}{since}.", each.evidence, caveat, *current_notes(each.view))
+        shared[each.key.model, " ".join(map(str, filter(None, parts)))].append(each.key)
     for (model, words), keys in shared.items():
         subject = keys[0] if len(keys) == 1 else f"{model} ({plural(len(keys), 'forecast')})"
         yield f"{subject}: {words}"

@@ -114,7 +114,7 @@ class History:
     def view_at(self, moment: datetime, confidence: float) -> SeriesView | None:
         """From what was known at the moment. None if the series had not begun."""
         then = self.at(moment)
-        return then and self._with_issues(then.view(confidence), moment)
+        return self._with_issues(then.view(confidence), moment) if then else None
 
     def at(self, moment: datetime) -> "History | None":
         """The record as it stood at the moment. None if the series had not begun."""

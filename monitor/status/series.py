@@ -207,7 +207,7 @@ class SeriesView:
     @property
     def says_yes_or_no(self) -> bool:
         """Every threshold is then the same. One window cannot tell: any model may say 0% awhile."""
-        return self.windows[window_name(ALL_DAYS)].counts.ticks.tolist() == [0, TICKS]
+        return list(self.windows[window_name(ALL_DAYS)].counts.ticks) == [0, TICKS]
 
     @property
     def inflation(self) -> float:

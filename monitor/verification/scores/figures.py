@@ -74,7 +74,7 @@ def rolling_figures(
     found, at = defaultdict(list), 0
     for counts, total, blurred_pairs in rolling_histograms(pairs, length, ends):
         chance = np.full((len(counts.pairs), 2), np.nan)
-        for row in np.flatnonzero(~np.isnan(inflation[at : at + len(chance)])):
+        for row in np.flatnonzero(~np.isnan(inflation[at : at + len(chance)])).tolist():
             chance[row] = gap_range(counts.window(row), inflation[at + row], confidence)
         at += len(chance)
         figures = {
