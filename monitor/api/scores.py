@@ -32,8 +32,8 @@ def contingency(
         confidence: The coverage of the intervals, from 0.5 to 0.9999.
 
     Returns:
-        A row for each series. Each score has an interval, as in `pod_low` and `pod_high`, given 27
-        days. A score with nothing to divide by is null.
+        A row for each series. Each score has an interval, as in `pod_low` and `pod_high`, given as
+        much as `skill` needs. A score with nothing to divide by is null.
 
         - `model`, `event`, `lead`, `scope`, `first`, `last`, `threshold`: what was scored.
         - `hits`, `false_alarms`, `misses`, `correct_negatives`: the table, a, b, c and d below.
@@ -130,12 +130,13 @@ def compare(
         confidence: The coverage of the intervals, from 0.5 to 0.9999.
 
     Returns:
-        A row for each series, best first, and then one for each reference on the same days.
+        A row for each series, best first, and then one for each reference that has a forecast for
+        most of the same windows. It is scored, and set against the best, on those alone.
 
         - `event`, `lead`, `scope`, `model`: the series.
         - `group`, `rank`: models that cannot all be ranked together fall into numbered groups,
           and a rank holds within one. Both are null for a model that fits no group.
-        - `pairs`, `events`: the group's common pairs, and those with a flare.
+        - `pairs`, `events`: the common pairs that are scored, and those with a flare.
         - `left_out`, `disputed`: the model's other pairs, and how many of those were left out
           because the models' outcomes differ.
         - `score`, `difference`: the mean score, and how far it is behind the group's best.

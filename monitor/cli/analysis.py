@@ -118,7 +118,8 @@ def _print_ranking(rows: Sequence[Row], score: str, confidence: float, all_score
             ends = row["difference_low"], row["difference_high"]
             behind = [number(row["difference"], "+.4f"), between(*ends, "+.4f")]
         figures = (number(row[name], ".2f") for name in usual)
-        return [row["model"], row["rank"] or "ref.", f"{row['score']:.4f}", *behind, *figures]
+        rank = row["rank"] or ("ref.*" if row["notes"] else "ref.")
+        return [row["model"], rank, f"{row['score']:.4f}", *behind, *figures]
 
     headings = ("model", "rank", score.title(), "behind", _interval(confidence), *usual.values())
     alone = defaultdict[str, list[str]](list)
@@ -145,10 +146,14 @@ def _print_ranking(rows: Sequence[Row], score: str, confidence: float, all_score
         say("--event or --model shows what limits a comparison.")
     if alone:
         say("`flare-monitor skill` ranks models that share no windows.")
-    stood_in = any(row["notes"] for row in rows if row["reference"])
+    partial = any(row["notes"] for row in rows if row["reference"])
     note(
         f"Lower is better. An interval needs {INTERVAL_NEEDS}."
-        + ("\nThe base rate stands in where a reference has no forecast." if stood_in else "")
+        + (
+            "\n* Scored, and set against the best, on only the pairs that it has."
+            if partial
+            else ""
+        )
         + ("\nBrier skill is over climatology, and TSS is at the base rate." if usual else "")
     )
 
@@ -373,8 +378,9 @@ def _print_contingency(rows: Sequence[Row], confidence: float, quiet_days: int, 
         _print_series(row, worst)
     note(
         f"{_SCORES_NOTE} POFD is the share of quiet windows warned of. In brackets are "
-        f"{exact_percent(confidence)} intervals. After quiet: {plural(quiet_days, 'day')} with no "
-        f"flare came before. After a flare: the next {DAYS_AFTER_FLARE} days."
+        f"{exact_percent(confidence)} intervals, which need {INTERVAL_NEEDS}. After quiet: "
+        f"{plural(quiet_days, 'day')} with no flare came before. After a flare: the next "
+        f"{DAYS_AFTER_FLARE} days."
     )
 
 

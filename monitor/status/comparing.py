@@ -94,16 +94,17 @@ def _verdict(group: Sequence[Row], score: str) -> str | None:
         return None
     best, rival, *rest = group
     name = "Brier" if score == "brier" else score
-    first, second = sorted((best, rival), key=lambda row: row["score"])
+    first, second = (rival, best) if rival["difference"] < 0 else (best, rival)
     both = f"{first['model']} and {second['model']}"
     if not rival["difference"]:
         return f"{both} have the same {name} score."
-    saved = 1 - first["score"] / second["score"]
+    # On the rival's pairs, which for a reference may be fewer.
+    saved = abs(rival["difference"]) / max(rival["score"], rival["score"] - rival["difference"])
     lower = f"{name} score is {f'{saved:.0%}' if saved >= 0.01 else 'under 1%'} lower"
     if rival["worse"] is None:
         return (
-            f"It is too soon to tell {both} apart: they share {plural(best['pairs'], 'pair')}, "
-            f"{best['events']:,} with a flare."
+            f"It is too soon to tell {both} apart: they share {plural(rival['pairs'], 'pair')}, "
+            f"{rival['events']:,} with a flare."
         )
     if rival["worse"] or rival["difference_high"] < 0:
         beaten = [second, *(row for row in rest if row["worse"] and not row["reference"])]

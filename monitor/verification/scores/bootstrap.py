@@ -44,16 +44,15 @@ def intervals(
     return central_range(figures(sums), tail)
 
 
-def ratio_interval(top: Daily, bottom: Daily, confidence: float) -> tuple[float, float]:
-    """The interval of sum(top) / sum(bottom), given one value of each for every day, in order."""
-    low, high = intervals(
-        lambda sums: ratio(sums[:1], sums[1]), np.array([top, bottom], float), confidence
-    )
-    return low.item(), high.item()
-
-
-def shows_both_outcomes(pairs: Daily, events: Daily) -> bool:
-    """Whether these daily counts can give an interval for a score.
+def score_intervals(
+    figures: Callable[[Floats], Floats],
+    daily: Daily,
+    confidence: float,
+    *,
+    pairs: Daily,
+    events: Daily,
+) -> tuple[Floats, Floats]:
+    """The `intervals` of scores, which are NaN unless the days' counts meet INTERVAL_NEEDS.
 
     A bootstrap only repeats what happened. From days with hardly a flare, it would be sure that
     the lowest forecast is the best, and one run of flare days is a single region's doing. A long
@@ -62,7 +61,18 @@ def shows_both_outcomes(pairs: Daily, events: Daily) -> bool:
     edges = np.flatnonzero(np.diff(events > 0, prepend=False, append=False))
     runs = np.ceil((edges[1::2] - edges[::2]) / (_LONGEST_BLOCK / 2)).sum()
     fewer = min((events > 0).sum(), (events < pairs).sum())
-    return bool(fewer >= MIN_FLARE_DAYS and runs >= MIN_RUNS)
+    telling = fewer >= MIN_FLARE_DAYS and runs >= MIN_RUNS
+    return intervals(figures, daily if telling else daily[:, :0], confidence)
+
+
+def ratio_interval(top: Daily, bottom: Daily, confidence: float) -> tuple[float, float]:
+    """The interval of sum(top) / sum(bottom), given one value of each for every day, in order."""
+    low, high = intervals(first_over_second, np.array([top, bottom], float), confidence)
+    return low.item(), high.item()
+
+
+def first_over_second(sums: Floats) -> Floats:
+    return ratio(sums[:1], sums[1])
 
 
 def central_range(draws: Floats, tail: float) -> tuple[Floats, Floats]:

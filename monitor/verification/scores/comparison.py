@@ -9,7 +9,7 @@ import polars as pl
 from monitor.records.series import SCOPE
 from monitor.records.wording import clock, plural
 from monitor.verification.scores import kernel, proper
-from monitor.verification.scores.bootstrap import FEWEST_DAYS, ratio_interval, shows_both_outcomes
+from monitor.verification.scores.bootstrap import FEWEST_DAYS, first_over_second, score_intervals
 from monitor.verification.scores.counts import TICKS, Bools, Counts, Floats, Ints, to_ticks
 from monitor.verification.scores.grouping import WINDOW
 from monitor.verification.scores.references import REFERENCES
@@ -42,7 +42,8 @@ def compare(
     Models that cannot all be ranked together fall into numbered groups. A model that fits no group
     has no rank and no score, and its `notes` say why. `difference` is a row's score less the best
     model's, and `worse` says that its interval lies above 0. Each of `references` whose column of
-    ticks is there follows the models of a group, as a `reference` with no rank.
+    ticks is there follows the models of a group, as a `reference` with no rank. It is scored, and
+    set against the best model, on the `pairs` for which it has a forecast, if those are most.
     """
     scoped = pairs.with_columns(scope=SCOPE).partition_by("event", "lead", "scope", as_dict=True)
     rows = [
@@ -77,68 +78,61 @@ def _ranked(
     grid: "_Grid", group: list[int], notes: dict[int, str], rule: proper.Rule, confidence: float
 ) -> Iterator[dict[str, Any]]:
     common = grid.common(group)
-    flared = grid.flared[group[0], common]
-    _, day = np.unique(grid.day[common], return_inverse=True)
-    telling = shows_both_outcomes(np.bincount(day), np.bincount(day, flared))
-    references, stand_ins = _filled(grid.references(group, common), flared)
+    flared, days = grid.flared[group[0], common], grid.day[common]
+    references = grid.references(group, common)
 
-    def losses(ticks: Ints, rule: proper.Rule = rule) -> Floats:
-        each_way = rule(proper.two_states(ticks / TICKS))
-        return np.where(flared, each_way[..., 1], each_way[..., 0])
+    def losses(ticks: Ints | Floats, rule: proper.Rule = rule) -> Floats:
+        """NaN where there is no forecast."""
+        each_way = rule(proper.two_states(np.nan_to_num(ticks) / TICKS))
+        each = np.where(flared, each_way[..., 1], each_way[..., 0])
+        return np.where(np.isnan(ticks), np.nan, each)
 
     issued = grid.ticks[group][:, common]
     means = np.array([losses(ticks).mean() for ticks in issued])
     best = losses(issued[means.argmin()])
-    climatology = references.get("climatology")
-    to_beat = np.nan if climatology is None else losses(climatology, _RULES["brier"]).mean()
-    shared = {
-        "pairs": len(flared),
-        "events": int(flared.sum()),
-        "disputed": int(grid.issued[group].all(axis=0).sum()) - len(flared),
-    }
+    to_beat = losses(references.get("climatology", np.full(len(days), np.nan)), _RULES["brier"])
+    disputed = int(grid.issued[group].all(axis=0).sum()) - len(days)
 
-    def scored(name: str, ticks: Ints, note: str | None) -> dict[str, Any]:
-        own, counts = losses(ticks), Counts.of(ticks, flared.astype(np.int64))
-        row: dict[str, Any] = shared | {
+    def scored(name: str, ticks: Ints | Floats) -> dict[str, Any]:
+        has, own, brier = ~np.isnan(ticks), losses(ticks), losses(ticks, _RULES["brier"])
+        both = has & ~np.isnan(to_beat)
+        counts = Counts.of(ticks[has].astype(np.int64), flared[has].astype(np.int64))
+        _, day = np.unique(days[has], return_inverse=True)
+        pairs, events = np.bincount(day), np.bincount(day, flared[has])
+        behind = np.array([np.bincount(day, (own - best)[has]), pairs])
+        (low,), (high,) = score_intervals(
+            first_over_second, behind, confidence, pairs=pairs, events=events
+        )
+        return {
             "model": name,
-            "notes": [note] if note else [],
-            "score": own.mean(),
-            "difference": own.mean() - means.min(),
-            "brier_skill": 1 - float(kernel.ratio(losses(ticks, _RULES["brier"]).mean(), to_beat)),
+            "pairs": int(pairs.sum()),
+            "events": int(events.sum()),
+            "disputed": disputed,
+            "score": own[has].mean(),
+            "difference": own[has].mean() - best[has].mean(),
+            "difference_low": low,
+            "difference_high": high,
+            "worse": None if np.isnan(low) else bool(low > 0),
+            "brier_skill": 1 - float(kernel.ratio(brier[both].sum(), to_beat[both].sum())),
             "tss": float(kernel.peak(counts).pss_at_base_rate),
             "auc": float(kernel.auc(counts)),
         }
-        if telling:
-            low, high = ratio_interval(np.bincount(day, own - best), np.bincount(day), confidence)
-            worse = None if np.isnan(low) else low > 0
-            row |= {"difference_low": low, "difference_high": high, "worse": worse}
-        return row
 
     for at in np.argsort(means, kind="stable"):
-        yield scored(grid.names[group[at]], issued[at], notes.get(group[at])) | {
+        yield scored(grid.names[group[at]], issued[at]) | {
             "rank": 1 + int((means < means[at]).sum()),
-            "left_out": int(grid.issued[group[at]].sum()) - len(flared),
+            "left_out": int(grid.issued[group[at]].sum()) - len(days),
+            "notes": [notes[group[at]]] if group[at] in notes else [],
             "reference": False,
         }
-    rows = [scored(name, ticks, stand_ins.get(name)) for name, ticks in references.items()]
-    for row in sorted(rows, key=lambda row: row["score"]):
-        yield row | {"left_out": 0, "reference": True}
-
-
-def _filled(references: dict[str, Floats], flared: Bools) -> tuple[dict[str, Ints], dict[str, str]]:
-    """The references that have most of the windows, and a note on each that lacks some.
-
-    Leaving those windows out would change the models' scores, and a guess from the first few days
-    would be so poor as to flatter them. So the base rate stands in, though it is known only later.
-    """
-    filled, notes = {}, {}
-    for name, ticks in references.items():
-        if (lacking := int(np.isnan(ticks).sum())) > len(ticks) / 2:
-            continue
-        filled[name] = np.nan_to_num(ticks, nan=to_ticks(flared.mean()).item()).astype(np.int64)
-        if lacking:
-            notes[name] = f"The base rate stands in for {name} in {plural(lacking, 'pair')}."
-    return filled, notes
+    rows = [scored(name, ticks) for name, ticks in references.items()]
+    for row in sorted(rows, key=lambda row: row["difference"]):
+        partly = (
+            f"{row['model']} has a forecast for {row['pairs']:,} of the {len(days):,} pairs, so it "
+            "is scored, and set against the best model, on those alone."
+        )
+        limits = [partly] if row["pairs"] < len(days) else []
+        yield row | {"left_out": 0, "notes": limits, "reference": True}
 
 
 class _Grid:
@@ -184,13 +178,17 @@ class _Grid:
         return np.asarray(self.issued[list(models)].all(axis=0) & (flared == flared[0]).all(axis=0))
 
     def references(self, models: Sequence[int], windows: Bools) -> dict[str, Floats]:
-        """In ticks, or NaN. Each model has its own, and that of the longest record comes first."""
+        """Those that have most of the windows, in ticks or NaN.
+
+        Each model has its own, and that of the longest record comes first. Gaps stay gaps: the
+        windows' own base rate would be hindsight, and that of the first few days too easy to beat.
+        """
         longest_first = sorted(models, key=lambda model: -self.issued[model].sum())
         found = {}
         for name, ticks in self._references.items():
             own = ticks[longest_first][:, windows].astype(np.float64)
             found[name] = own[np.isnan(own).argmin(axis=0), np.arange(own.shape[1])]
-        return found
+        return {name: ticks for name, ticks in found.items() if np.isnan(ticks).mean() <= 0.5}
 
     def groups(self) -> Iterator[list[int]]:
         """Every model once, in groups that have enough windows in common to be ranked.

@@ -96,9 +96,12 @@ def _table(called: pl.DataFrame, among: pl.Expr, confidence: float) -> dict[str,
     _, daily = daily_sums(called, *(cell & among for cell in _IN_CELL.values()))
     cells = daily.sum(axis=1)
     scores = table_scores(cells)
-    low, high = bootstrap.intervals(table_scores, daily, confidence)
+    hits, _, misses, _ = daily
+    low, high = bootstrap.score_intervals(
+        table_scores, daily, confidence, pairs=daily.sum(axis=0), events=hits + misses
+    )
 
-    # A bootstrap never fills an empty cell: after three hits and no miss, it is sure of a POD of
+    # A bootstrap never fills an empty cell: after six hits and no miss, it is sure of a POD of
     # 1. So no interval is narrower than independent pairs would make it, by Jeffreys' prior.
     tables = np.random.default_rng(0).dirichlet(cells + 0.5, bootstrap.DRAWS).T
     least, most = bootstrap.central_range(table_scores(tables), (1 - confidence) / 2)

@@ -159,9 +159,9 @@ def _against(names: Sequence[str], daily: Floats, confidence: float) -> Iterator
     def skills(errors: Floats) -> Floats:
         return 1 - ratio(errors[0], errors[1:])
 
-    low = high = np.full(len(names), np.nan)
-    if bootstrap.shows_both_outcomes(*daily[:2]):
-        low, high = bootstrap.intervals(skills, daily[2:], confidence)
+    low, high = bootstrap.score_intervals(
+        skills, daily[2:], confidence, pairs=daily[0], events=daily[1]
+    )
     totals = daily.sum(axis=1)
     (pairs, events), errors = totals[:2], totals[2:]
     for at, reference in enumerate(names):

@@ -152,23 +152,27 @@ def test_references_are_scored_on_the_same_days_and_take_no_rank(rivals):
         ("true", 1, 350),
         ("high", 2, 350),
         ("flare-history", None, 350),
-        ("climatology", None, 350),
+        ("climatology", None, 340),
     ]
     p, outcomes = p[50:], outcomes[50:]
-    climatology = brier_score_loss(outcomes, np.r_[[outcomes.mean()] * 10, [0.3] * 340])
+    own, climatology = (brier_score_loss(outcomes[10:], each) for each in (p[10:], [0.3] * 340))
     yes = p >= outcomes.mean()
-    assert found["climatology"]["score"] == pytest.approx(climatology, abs=1e-6)
-    assert "in 10 pairs" in found["climatology"]["notes"][0]
+    assert [found["climatology"][name] for name in ("score", "difference")] == pytest.approx(
+        [climatology, climatology - own], abs=1e-6
+    )
+    assert "340 of the 350 pairs" in found["climatology"]["notes"][0]
     assert found["flare-history"]["difference_high"] < 0
     assert [found["true"][name] for name in ("brier_skill", "tss", "auc")] == pytest.approx(
         [
-            1 - brier_score_loss(outcomes, p) / climatology,
+            1 - own / climatology,
             yes[outcomes == 1].mean() - yes[outcomes == 0].mean(),
             roc_auc_score(outcomes, p),
         ],
         abs=1e-5,
     )
     assert ranked(true)["true"]["verdict"].startswith("flare-history is better than true, beyond")
+    alone = ranked(true.drop("flare_history"))["true"]["verdict"]
+    assert alone.endswith(f"its Brier score is {1 - own / climatology:.0%} lower.")
 
 
 def test_the_verdict_on_two_models_is_one_sentence(rivals):
@@ -185,7 +189,8 @@ def test_the_verdict_on_two_models_is_one_sentence(rivals):
     assert "have the same" in ranked(true, renamed(true, "twin"))["twin"]["verdict"]
     perfect = renamed(true, "consensus").with_columns(probability=pl.col("outcome") * 1.0)
     fleet = with_words(pl.concat([true, high, perfect[50:]]), "brier", 0.95, ["consensus"])
-    assert fleet.select("rank", "pairs", "verdict").rows() == [(n, 400, sure) for n in (1, 2, None)]
+    assert fleet.select("rank", "pairs").rows() == [(1, 400), (2, 400), (None, 350)]
+    assert set(fleet["verdict"]) == {sure}
 
 
 @pytest.mark.parametrize(

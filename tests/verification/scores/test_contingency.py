@@ -51,10 +51,17 @@ def test_a_score_with_nothing_to_divide_by_is_null():
 
 
 def test_a_few_hits_and_no_miss_do_not_prove_perfection():
-    flared = 1 * (np.arange(90) % 30 == 0)
+    flared = 1 * (np.arange(90) % 15 == 0)
     row = table(series(flared * 1.0, flared))
     assert (row["pod"], row["pod_high"]) == (1, 1)
-    assert row["pod_low"] == pytest.approx(0.464, abs=0.03)  # Jeffreys' bound for 3 of 3
+    assert row["pod_low"] == pytest.approx(0.670, abs=0.03)  # Jeffreys' bound for 6 of 6
+
+
+def test_one_run_of_flare_days_gives_no_interval():
+    days = np.arange(90)
+    for flared, given in ((days // 7 == 5, False), (days % 30 < 2, True)):
+        row = table(series(0.3 + 0.3 * (days % 2), 1 * flared))
+        assert {row[f"{name}_low"] is not None for name in SCORES} == {given}
 
 
 def test_intervals_cover_the_scores_of_clustered_days():
