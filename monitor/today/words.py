@@ -93,7 +93,7 @@ def remarks(line: Line, board: Board, today: Today) -> str:
     start = moment_name(opens, now)
     differences = {
         f"for {opens:%a}" if whole_day else f"from {start}": opens != board.opens or not board.lead,
-        f"{length / DAY * 24:.0f} h as 24": line.member and length < DAY,
+        f"scaled from {length / DAY * 24:.0f} hours": line.member and length < DAY,
         f"day {key.lead}": board.lead and key.lead > board.lead,
         f"issued {issued}": issued and (issued != start or whole_day),
         "late, not scored": forecast.late,
