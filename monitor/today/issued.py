@@ -1,6 +1,5 @@
 """Reads what had been issued by a moment, which is now or in the past, and its corrections."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,22 +11,24 @@ import polars as pl
 from sqlalchemy import Connection
 
 from monitor.engine.blends import BlendsAt, Place, blends_at
-from monitor.engine.derivation import stored_rules
-from monitor.engine.records import Records
 from monitor.pairing.blends import Blend, Faults, Member
+from monitor.pairing.contests import SHIFTS
+from monitor.pairing.flare_history import FlareHistory, Sun
 from monitor.pairing.pairs import LATE, MISDATED, PENDING, VALID_FROM
-from monitor.records.days import Days, as_utc
+from monitor.records.days import ALL_TIME, Days, as_utc
 from monitor.records.errors import InputError
 from monitor.records.events import NO_REGION, Event
-from monitor.records.limits import FIRST_YEAR, MAX_LEAD_DAYS
+from monitor.records.limits import FIRST_YEAR
 from monitor.records.series import SCOPE, SeriesKey, consensus_name
 from monitor.settings.scoring import RulesOf
 from monitor.status.corrections import proven_correction
 from monitor.status.flares import FlareList, rotation_to
-from monitor.status.reading import EMPTY, Snapshot, read_histories
+from monitor.status.history import History
+from monitor.status.reading import EMPTY, Snapshot
 from monitor.status.rotation import Rotation, read_rotation
-from monitor.store.forecasts import read_given_pairs
-from monitor.store.today import read_forecasts_known, with_issue_times
+from monitor.store import tables
+from monitor.store.series import read_days, series_ids
+from monitor.store.today import with_issue_times
 from monitor.verification.advice.correction import Correction
 
 DAY = timedelta(days=1)
@@ -113,7 +114,7 @@ def read_issued(
     forecasts = defaultdict(list)
     blends = blends_at(connection, moment)
     blends = replace(blends, rules_of=_rules_then(snapshot, blends.rules_of))
-    for key, forecast in (*_read_forecasts(connection, snapshot, moment), *_own(blends, snapshot)):
+    for key, forecast in (*_of_models(blends.windows), *_own(blends, snapshot)):
         forecasts[key].append(forecast)
     ids = blends.ids
     issuing = {v.key for v in snapshot.series if v.unscored[PENDING] or v.unscored[LATE]}
@@ -152,11 +153,12 @@ def _faults_shown(snapshot: Snapshot, ids: Mapping[SeriesKey, int], day: date) -
 
 def _at_midnight(blends: BlendsAt) -> BlendsAt:
     """Yesterday's outcome is not settled by then."""
-    midnight = datetime.combine(blends.moment, time())
+    midnight, seen = datetime.combine(blends.moment, time()), blends.sun.seen
     turns = blends.faults.turns.filter(pl.col("date") < midnight.date() - DAY)
     return replace(
         blends,
         moment=midnight,
+        sun=Sun(seen, FlareHistory.at(seen, blends.rules_of(""), midnight)),
         offers=blends.offers.filter(pl.col("known_at") <= midnight),
         faults=blends.faults._replace(turns=turns),
     )
@@ -175,24 +177,10 @@ def _own(blends: BlendsAt, snapshot: Snapshot) -> Iterator[tuple[SeriesKey, Issu
             yield key._replace(model=own.model), history
 
 
-def _read_forecasts(
-    connection: Connection, snapshot: Snapshot, moment: datetime
-) -> Iterator[tuple[SeriesKey, IssuedForecast]]:
-    """From the records, since a stored window keeps only the last word on it."""
-    day, spans = moment.date(), dict[str, Days]()
-    hours = {event: Event.parse(event).hours for event in {v.key.event for v in snapshot.series}}
-    for key in sorted((view.key for view in snapshot.series), key=lambda key: hours[key.event]):
-        first = day - math.ceil(hours[key.event] / 24) * DAY
-        spans[key.model] = Days(first, day + MAX_LEAD_DAYS * DAY)
-    # A pair that was given whole is taken to have been issued as it opened, less its lead.
-    given = read_given_pairs(connection, spans)
-    given = given.filter(VALID_FROM - (pl.col("lead") - 1) * DAY <= moment)
-    records = Records(given, read_forecasts_known(connection, spans, moment))
+def _of_models(windows: pl.DataFrame) -> Iterator[tuple[SeriesKey, IssuedForecast]]:
     reason = pl.col("reason")
-    windows = records.windows(stored_rules(connection)).filter(
-        reason.ne_missing(MISDATED), pl.col("event").is_in(list(hours))
-    )
-    rows = windows.select(
+    hours = {event: Event.parse(event).hours for event in windows["event"].unique()}
+    rows = windows.filter(reason.ne_missing(MISDATED)).select(
         *("model", "event", "lead", SCOPE.alias("scope"), "region", VALID_FROM.alias("opens")),
         *("probability", "issued_at", reason.eq_missing(LATE)),
     )
@@ -213,11 +201,17 @@ def corrections_due(issued: Issued, known: Corrections) -> dict[SeriesKey, tuple
 
 
 def read_corrections(connection: Connection, issued: Issued, known: Corrections) -> Corrections:
-    """Each one that is due takes its series' whole history."""
+    """Each one that is due takes its series' pairs, and the forecasts that await an outcome."""
     due = corrections_due(issued, known)
     found = {key: each for key, each in known.items() if key in issued.forecasts}
-    for history in read_histories(connection, due.__contains__):
+    ids, pending = series_ids(connection), tables.unscored.c.reason == PENDING
+    for view in (view for view in issued.snapshot.series if view.key in due):
+        spans = {ids[view.key]: ALL_TIME} if view.key in ids else {}
+        pairs = read_days(connection, tables.pairs, spans)
+        waiting = read_days(connection, tables.unscored, spans, where=pending)
+        history = History(view.key, view.rules, pairs, waiting, SHIFTS.to_frame())
         then = history.at(issued.moment) if issued.past else history
-        correction = proven_correction(then, issued.moment.date()) if then else None
-        found[history.key] = Corrected(due[history.key], correction)
+        stood = (view.verdict, view.change) if view.verdict else None
+        correction = proven_correction(then, issued.moment.date(), stood) if then else None
+        found[view.key] = Corrected(due[view.key], correction)
     return found

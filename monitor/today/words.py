@@ -82,6 +82,12 @@ def weight(line: Line, outlook: Outlook) -> str:
     return f"weight {line.weight:.0%}" if line.weight else "no weight"
 
 
+def why_weightless(line: Line) -> str:
+    if not line.member:
+        return "it is not a member"
+    return "" if line.weight else line.member.bar or "it has lately added nothing to the others"
+
+
 def remarks(line: Line, board: Board, today: Today) -> str:
     """How a forecast differs from a timely one for the board's own period, and when it came."""
     key, forecast, now = line.key, line.forecast, today.now

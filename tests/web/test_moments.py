@@ -16,10 +16,11 @@ from monitor.store.database import Database
 from tests.building import at, flare, forecast, forecasts, listing, store
 from tests.forking import listening
 from tests.processes import cli
+from tests.status.test_today import provisional
 from tests.web.site import change, site
 
 DAY = 150
-MOMENT, LATER = at(DAY, 14), at(DAY + 6)
+SETTLED, MOMENT, LATER = at(DAY, 11), at(DAY, 14), at(DAY + 6)
 AT = f"{MOMENT:%Y-%m-%dT%H:%M}"
 CLASSES = ["C1+", "M1+", "X1+"]
 
@@ -31,7 +32,7 @@ def simulated():
     flares = [flare(day, 5, "C3") for day in days if rng.random() < 0.7]
     flares += [flare(day, 16, "M2") for day in days if rng.random() < truth[day] and day != DAY]
     flares += [
-        flare(DAY, 9, "M1.2", region=2674),
+        flare(DAY, 12, "M1.2", region=2674),
         flare(DAY, 13.9, "M4", end=at(DAY, 14.5)),
         flare(DAY, 18, "X9.3", region=2673),
     ]
@@ -58,8 +59,9 @@ def fleet(tmp_path_factory):
     with Database(url) as database, pytest.MonkeyPatch.context() as patch:
         prepare(database, None)
         known = (each for each in issued if each.issued_at <= MOMENT)
-        over = (each for each in flares if (each.end or each.start) <= MOMENT)
-        store(database, forecasts(*known), listing(at(0), MOMENT, *over), now=MOMENT)
+        over = [each for each in flares if (each.end or each.start) <= MOMENT]
+        store(database, forecasts(*known), listing(at(0), SETTLED, *over[:-1]), now=MOMENT)
+        store(database, provisional(listing(SETTLED, MOMENT, over[-1])), now=MOMENT)
         live = site(database, now=MOMENT)
         patch.setattr("monitor.cli.today.utc_now", lambda: MOMENT)
         then = SimpleNamespace(
@@ -178,5 +180,5 @@ def test_the_form_leads_to_a_past_moment_and_on_to_its_regions(fleet, page):
         page.get_by_role("link", name="Forecasts for 2 regions").click()
         likeliest, other = page.locator(".today-regions tbody").all_inner_texts()
     assert (likeliest.split()[0], other.split()[0]) == ("2674", "2673")
-    assert "M1.2 at 09:00" in likeliest
+    assert "M1.2 at 12:00" in likeliest
     assert "X9.3" not in other
