@@ -12,7 +12,6 @@ from monitor.cli.database import opened
 from monitor.cli.output import Format, console, note, print_table, warn, write
 from monitor.records.days import utc_now
 from monitor.records.series import EVERY_SERIES
-from monitor.records.wording import percent
 from monitor.status.fleet import fleet_at
 from monitor.status.reading import snapshot_at, take_snapshot
 from monitor.today import words
@@ -108,7 +107,7 @@ def _print_board(
     rows = [row for row in figures if any(row)]
     if any(outlook.blend for outlook in board.outlooks):
         blends = (
-            f"{percent(each.blend.probability):>5}  {words.answer(each.status)}"
+            f"{words.chance(each.blend.probability):>5}  {words.answer(each.status)}"
             if each.blend
             else ""
             for each in board.outlooks
@@ -147,7 +146,7 @@ def _print_followed(today: Today) -> None:
 def _cell(line: Line | None) -> str:
     if not line:
         return ""
-    corrected = "" if line.corrected is None else f", use {percent(line.corrected)}"
+    corrected = "" if line.corrected is None else f", use {words.chance(line.corrected)}"
     weight = f" ({line.weight:.0%})" if line.weight else ""
     said = words.said(line) + " " * (not line.class_only)
     return f"{said:>6} {words.answer(line.status)}{corrected}{weight}"

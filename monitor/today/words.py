@@ -19,6 +19,19 @@ CAME = {True: "came", False: "did not come", None: "not known"}
 _WEEK = 6  # days within which a weekday names a date
 
 
+def chance(probability: float) -> str:
+    """A forecast, with no more digits than anyone can act on.
+
+    >>> [chance(p) for p in (0, 0.00008, 0.0069, 0.035, 0.99, 0.9921, 1)]
+    ['0%', '<0.1%', '0.7%', '3.5%', '99%', '>99%', '100%']
+    """
+    if 0 < probability < 0.001:
+        return "<0.1%"
+    if 0.99 < probability < 1:
+        return ">99%"
+    return percent(round(probability, 3) if probability < 0.01 else probability)
+
+
 def day_name(board: Board) -> str:
     """
     >>> [day_name(Board(datetime(2017, 9, 5 + lead), lead, ())) for lead in (1, 3)]
@@ -46,7 +59,7 @@ def span(probabilities: Iterable[float]) -> str:
     ('5% to 100%', '20%', '')
     """
     ordered = sorted(probabilities)
-    return " to ".join(dict.fromkeys(map(percent, ordered[:1] + ordered[-1:])))
+    return " to ".join(dict.fromkeys(map(chance, ordered[:1] + ordered[-1:])))
 
 
 def members(outlook: Outlook, today: Today) -> str:
@@ -55,7 +68,8 @@ def members(outlook: Outlook, today: Today) -> str:
         return "no consensus"
     first, *others = outlook.blend.members
     if others:
-        return f"members {span(outlook.said)}"
+        differ = len(set(map(chance, outlook.said))) > 1
+        return f"members {span(outlook.said)}" if differ else "members agree"
     return "flare history alone" if first.model == today.history_name else f"{first.model} alone"
 
 
@@ -63,13 +77,13 @@ def change(outlook: Outlook) -> str:
     if not outlook.blend or outlook.at_midnight is None:
         return ""
     now, then = outlook.blend.probability, outlook.at_midnight
-    if percent(now) == percent(then):
+    if chance(now) == chance(then):
         return "as at midnight"
-    return f"{'up' if now > then else 'down'} from {percent(then)} at midnight"
+    return f"{'up' if now > then else 'down'} from {chance(then)} at midnight"
 
 
 def said(line: Line) -> str:
-    return percent(line.forecast.probability) + "*" * line.class_only
+    return chance(line.forecast.probability) + "*" * line.class_only
 
 
 def answer(status: Status | None) -> str:
@@ -130,13 +144,13 @@ def what_to_use(status: Status, today: Today) -> str:
     key, current = status.key, today.current
     day = {1: "today", 2: "tomorrow"}.get(key.lead, f"day {key.lead}")
     if (own := current.get(key)) and own.corrected is not None:
-        issued = percent(own.forecast.probability)
-        return f"For {day}, use {percent(own.corrected)} in place of its {issued}."
+        issued = chance(own.forecast.probability)
+        return f"For {day}, use {chance(own.corrected)} in place of its {issued}."
     event = class_of(key.event)
     blend = current.get(SeriesKey(today.consensus_name, event or "", key.lead, key.scope))
     if blend and blend.status and not blend.status.view.unreliable:
-        chance = percent(blend.forecast.probability)
-        return f"For {day}, use the consensus: {chance} for {event} in 24 hours."
+        figure = chance(blend.forecast.probability)
+        return f"For {day}, use the consensus: {figure} for {event} in 24 hours."
     return "Lean on other forecasts for now."
 
 

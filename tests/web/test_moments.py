@@ -11,8 +11,8 @@ from monitor.engine.derivation import prepare
 from monitor.engine.notes import add_note
 from monitor.records.batches import Trust
 from monitor.records.notes import Note
-from monitor.records.wording import percent
 from monitor.store.database import Database
+from monitor.today.words import chance
 from tests.building import at, flare, forecast, forecasts, listing, store
 from tests.forking import listening
 from tests.processes import cli
@@ -105,7 +105,7 @@ def test_each_figure_is_the_weighted_mean_of_its_members_in_every_output(fleet):
     for event in CLASSES:
         mean = sum(each["probability"] * each["weight"] for each in members[event])
         assert figures[event] == pytest.approx(mean, abs=1e-6)
-        assert percent(figures[event]) in fleet.then.table.splitlines()[2]
+        assert chance(figures[event]) in fleet.then.table.splitlines()[2]
     assert [each["model"] for each in members["C1+"]] == ["flare-history"]
     of_m = {each["model"]: each for each in members["M1+"]}
     # At 14:00, tomorrow's forecast covers more of the next 24 hours than today's does.
@@ -158,7 +158,7 @@ def test_a_phone_opens_on_the_three_figures_and_folds_other_windows(fleet, page)
     with listening(fleet.live.app) as server:
         page.goto(server.url)
     figures = page.locator(".today-figure h2 b")
-    assert figures.all_inner_texts() == list(map(percent, fleet.then.outlook["next_24h"].values()))
+    assert figures.all_inner_texts() == list(map(chance, fleet.then.outlook["next_24h"].values()))
     boxes = [each.bounding_box() for each in figures.all()]
     assert max(box["y"] + box["height"] for box in boxes) < page.viewport_size["height"]
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
