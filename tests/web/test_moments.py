@@ -182,3 +182,18 @@ def test_the_form_leads_to_a_past_moment_and_on_to_its_regions(fleet, page):
     assert (likeliest.split()[0], other.split()[0]) == ("2674", "2673")
     assert "M1.2 at 12:00" in likeliest
     assert "X9.3" not in other
+
+
+def test_each_model_is_shown_as_issued_or_not_and_nothing_before_its_stamp(sqlite_database, page):
+    issued = (
+        *(forecast(day, 0.1, model="skipper") for day in (0, 2)),
+        *(forecast(0, 0.2, model="partial", event=event) for event in ("M", "M1+")),
+        forecast(1, 0.2, model="partial", event="M"),
+        forecast(1, 0.9, model="partial", event="M", ahead=-23),
+    )
+    store(sqlite_database, forecasts(*issued), now=at(1, 22.5))
+    with listening(site(sqlite_database, now=at(1, 22.5)).app) as server:
+        page.goto(server.url)
+    assert page.inner_text("#day-1 .today-missing") == "Not issued yet: skipper"
+    assert page.locator("#day-1 .today-said").all_inner_texts() == ["20%*"]
+    assert "There is no consensus yet" in page.inner_text("#today")
