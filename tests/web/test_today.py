@@ -93,8 +93,7 @@ def test_the_page_and_the_metrics_show_it_with_no_query(client, sqlite_database)
     assert HOSTILE in shown
     assert "<i>" not in page
     assert "regions" in links_of(page)
-    assert "2673 sound issued Wed 22:00 15%" in text_of(regions)
-    assert "X2.2 at 09:00" in text_of(regions)
+    assert "2673 Flares so far: X2.2 at 09:00 sound issued Wed 22:00 15%" in text_of(regions)
 
     values = {
         family.name: {
