@@ -119,7 +119,8 @@ def _print_board(
     )
     missing = ", ".join(status.key.model for status in board.missing)
     headings = [title, *(outlook.event for outlook in board.outlooks), ""]
-    _print_rows(headings, rows, missing and f"Not issued yet: {missing}.")
+    footer = missing and f"Not issued yet: {missing}." if board.lead else words.left_out(today)
+    _print_rows(headings, rows, footer)
 
 
 def _print_regions(today: Today) -> None:

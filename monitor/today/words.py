@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time
 
-from monitor.pairing.flare_history import class_of
+from monitor.pairing.contests import Contest
+from monitor.pairing.flare_history import CLASSES, class_of
 from monitor.records.series import SeriesKey
 from monitor.records.wording import listed, percent
 from monitor.status.flares import NAMED, ListedFlare
@@ -71,6 +72,17 @@ def members(outlook: Outlook, today: Today) -> str:
         differ = len(set(map(chance, outlook.said))) > 1
         return f"members {span(outlook.said)}" if differ else "members agree"
     return "flare history alone" if first.model == today.history_name else f"{first.model} alone"
+
+
+def left_out(today: Today) -> str:
+    """Names the models that have an open forecast of C, M or X, and no bar in the next 24 hours."""
+    shown = {row.first.key.model for row in today.next_24h.rows} if today.next_24h else set()
+    daily = (e.key for e in today.lines if e.key.scope == "disk" and e.key.model not in shown)
+    models = {key.model for key in daily if Contest.of(key).event in CLASSES}
+    names = listed(sorted(models - {today.consensus_name, today.history_name}), NAMED)
+    return (
+        names and f"Only under the UTC days, for covering less than half of these hours: {names}."
+    )
 
 
 def change(outlook: Outlook) -> str:
