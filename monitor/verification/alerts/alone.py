@@ -38,6 +38,9 @@ def weigh(ticks: Ints, afresh: Bools, history: Ints) -> Evidence:
     beyond = (np.maximum(said, usual) < -_MATTERS) | (np.minimum(said, usual) > _MATTERS)
     counted &= known & ~beyond
     scores = _scores(line, said, counted) * _TUNED.worth
+    # Nobody knows how high a model usually goes in a storm such as it has hardly seen.
+    as_active = line.learned[:, None] & (level[:, None, :LEARNED_DAYS] >= level[:, LEAD_IN:, None])
+    np.minimum(scores[0], 0, out=scores[0], where=as_active.sum(axis=-1) < _TUNED.storm_days)
     return Evidence(
         np.rint(np.clip(scores, -_PEERS.most_a_day, _TUNED.most_a_day) * UNIT) * counted[:, 1:],
         ((own.log_odds[:, NOW] - usual) * counted)[:, 1:],

@@ -138,6 +138,7 @@ class Alone(NamedTuple):
     steps: tuple[float, ...] = (1.7, 2.4, 4.2)  # smaller ones are lost in the noise
     alike: float = 0.3  # log-odds this close count as much the same
     bell_days: float = 12.0  # a normal curve counts for so many like days, as there may be none
+    storm_days: int = 5  # a rise counts only if so many learned days were as active
     worth: float = 0.6  # the share of the evidence that counts, which sets the rate of warnings
     most_a_day: float = 2.0  # so that it takes two days to warn
 

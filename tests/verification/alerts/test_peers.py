@@ -117,6 +117,15 @@ def test_a_lone_model_is_warned_for_zeros_but_not_for_one_odd_forecast():
     assert not on[:ONSET].any()
 
 
+def test_a_lone_model_may_leave_its_floor_in_a_storm():
+    history = scaled(fleet(1), 1 / 30, 0).clip(max=50_000)
+    ticks = np.full_like(history, 10_000)
+    ticks[0, ONSET : ONSET + 7] = 500_000
+    assert lone(ticks, history).shifted.any()
+    history[0, ONSET : ONSET + 7] = 150_000
+    assert not lone(ticks, history).shifted.any()
+
+
 def test_flare_history_has_no_say_among_enough_peers():
     ticks = fleet()
     history = np.tile(scaled(ticks, 30)[0], (len(ticks), 1))
