@@ -75,10 +75,6 @@ class ModelStatus:
         return is_simulated(self.name)
 
     @cached_property
-    def leads(self) -> list[int]:
-        return sorted({entry.view.key.lead for entry in self.entries})
-
-    @cached_property
     def grid(self) -> dict[tuple[str, str], dict[int, Status]]:
         """A row for each event and scope, and in it the series of each lead."""
         rows: dict[tuple[str, str], dict[int, Status]] = defaultdict(dict)

@@ -8,7 +8,7 @@ from datetime import date
 
 from monitor.pairing.pairs import EXCLUDED, LATE, MISDATED, NO_REGION_NAMED, OVERLAPPING, PENDING
 from monitor.records.series import SeriesKey
-from monitor.records.wording import exact_percent, points
+from monitor.records.wording import exact_percent
 from monitor.status.formats import band, expectation, forecast_count, percents, rounded
 from monitor.status.standing import Standing, lean, standing_of
 from monitor.verification.alerts.days import MAX_SILENCE, MIN_DAYS, YEAR
@@ -143,7 +143,7 @@ def _best_threshold(verdict: Verdict) -> str:
     return (
         f"Over that period its best threshold was about {best} "
         f"({exact_percent(THRESHOLD_CONFIDENCE)} interval {low} to {high}), {side} the base rate "
-        f"of {rate}; the raw gap was {points(verdict.span_gap)} points."
+        f"of {rate}."
     )
 
 

@@ -59,7 +59,7 @@ def verdict_with(**changes):
             "swpc M1+ (day 1) has been drifting since 2024-04-20, under-forecasting: from "
             "2024-02-01 to 2024-05-01, forecasts of 10-45% on 61 days led us to expect 16 flare "
             "days; there were 40. Over that period its best threshold was about 20% (90% interval "
-            "10% to 48.26%), below the base rate of 48.35%; the raw gap was -23 points.",
+            "10% to 48.26%), below the base rate of 48.35%.",
         ),
         (
             CLEAR,

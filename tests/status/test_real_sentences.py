@@ -80,8 +80,9 @@ def check_alert(reader, text):
         if "erred the other way" not in text:
             assert (p.sum() / 100 > flared.sum()) == (way == "over")
         drift = rf"about {NUMBER}% \(90% interval {NUMBER}% to {NUMBER}%\), (\w+) the base rate of "
-        drift += rf"{NUMBER}%; the raw gap was (\S+) points"
-        for best, least, most, side, rate, gap in reader.found("drift", drift, text):
+        drift += rf"{NUMBER}%"
+        gap = reader.view.verdict.span_gap
+        for best, least, most, side, rate in reader.found("drift", drift, text):
             assert rate == about(100 * flared.mean())
             assert least < best < most
             above = (side, way, least > rate, gap > 0) == ("above", "over", True, True)
