@@ -1,4 +1,4 @@
-"""The chart of a series beside the other models."""
+"""The chart of a series beside the other models, or beside flare history."""
 
 from datetime import date, timedelta
 
@@ -23,17 +23,20 @@ def first_day(view: SeriesView, today: date) -> date:
 
 
 def among_peers(levels: pl.DataFrame, view: SeriesView) -> Plot | None:
-    """From a frame of neighbours.PEER_LEVELS."""
+    """From a frame of reading.PEER_LEVELS."""
     if len(levels) < 2:
         return None
-    days, said, usual, peers = broken(levels, "probability", "usual", "peer_level", hole=7)
+    alone = levels["peer_level"].is_nan().all()
+    beside = "flare_history" if alone else "peer_level"
+    days, said, usual, peers = broken(levels, "probability", "usual", beside, hole=7)
+    others = "flare history" if alone else "median of the others"
     plot = Plot(
-        "Among its peers",
-        "A model may always lie above or below the others. It is shifted when it leaves the place "
-        "that is usual for it. Unscored forecasts count too.",
+        "Beside flare history" if alone else "Among its peers",
+        f"A model may always lie above or below {others if alone else 'the others'}. It is shifted "
+        "when it leaves the place that is usual for it. Unscored forecasts count too.",
         calendar(levels),
         _probabilities(np.r_[said, usual, peers]),
-        {"curve": "this model", "rate": "its usual place", "peers": "median of the others"},
+        {"curve": "this model", "rate": "its usual place", "peers": others},
     )
     if shift := view.shift:
         first, after = shift.since.toordinal(), shift.day.toordinal() + 1

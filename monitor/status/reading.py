@@ -142,15 +142,15 @@ def read_histories(connection: Connection, wanted: Wanted = EVERY_SERIES) -> Ite
             yield replace(history, notes=notes_of(history.key))
 
 
-PEER_LEVELS = pl.Schema(
-    {"date": pl.Date(), **dict.fromkeys(("probability", "usual", "peer_level"), pl.Float64())}
-)
+_LEVELS = ("probability", "usual", "peer_level", "flare_history")
+PEER_LEVELS = pl.Schema({"date": pl.Date(), **dict.fromkeys(_LEVELS, pl.Float64())})
 
 
 def read_peer_levels(connection: Connection, key: SeriesKey, first: date) -> pl.DataFrame:
-    """PEER_LEVELS of each day from `first` on which the series forecast beside two other models.
+    """PEER_LEVELS of each day from `first` on which the series had something to go beside.
 
-    `usual` is what its usual place among them implies, and `peer_level` is their median.
+    `peer_level` is the median of two or more other models, and `usual` is what its usual place
+    beside them, or else beside flare history, implies. What is unknown is NaN.
     """
     ids = stored.series_ids(connection)
     rules_of = stored_rules(connection)
@@ -165,8 +165,10 @@ def read_peer_levels(connection: Connection, key: SeriesKey, first: date) -> pl.
         if key in grid.keys:
             row, found = grid.keys.index(key), grid.shifts()
             ticks, level = grid.ticks[row, grid.begin :], found.peer_level[row]
-            days = np.flatnonzero((ticks != NONE) & ~np.isnan(level))
-            values = (grid.dates(days), ticks[days] / TICKS, found.usual[row, days], level[days])
+            usual, foretold = found.usual[row], grid.history[row, grid.begin :]
+            days = np.flatnonzero((ticks != NONE) & ~np.isnan(np.fmax(level, usual)))
+            levels = (ticks / TICKS, usual, level, np.where(foretold < 0, np.nan, foretold / TICKS))
+            values = (grid.dates(days), *(each[days] for each in levels))
             frames.append(pl.DataFrame(dict(zip(PEER_LEVELS, values, strict=True))))
     return pl.concat(frames)
 
