@@ -186,9 +186,9 @@ def _with_twin(groups: list[Group], rng: Generator) -> Iterator[str]:
     )
 
 
-def _alone(groups: list[Group], flares: list[Path]) -> list[Group]:
+def _alone(groups: list[Group], files: list[Path]) -> list[Group]:
     """The same groups with flare history, and no model as another's peer."""
-    seen = Records.of(read_paths(flares).batches, utc_now()).seen
+    seen = Records.of(read_paths(files).batches, utc_now()).seen
     if seen is None:
         raise SystemExit("--flares holds no flares")
     history = FlareHistory.of(seen, Scoring().rules(""))
@@ -205,7 +205,7 @@ def main() -> None:
     options = parser.parse_args()
     groups, rng = read_groups(options.pairs), np.random.default_rng(options.seed)
     if options.flares:
-        groups = _alone(groups, options.flares)
+        groups = _alone(groups, [options.pairs, *options.flares])
         rate, share = warning_rate([group.untouched() for group in groups])
         tables = [iter([f"Untouched: {rate:.2f} warnings a series-year, on {share:.1%} of days."])]
     else:

@@ -67,7 +67,8 @@ def test_the_model_that_went_wrong_is_told_when_and_how_to_correct_it(demo):
 def test_everything_is_shown_as_simulated(demo):
     fleet = fleet_at(demo.service.state.snapshot, demo.service.settings, NOW)
     assert fleet.simulated == fleet.models
-    assert [model.name for model in fleet.models if not model.simulated] == ["consensus"]
+    unnamed = {model.name for model in fleet.models if not model.simulated}
+    assert unnamed == {"consensus", "flare-history"}
     assert "consensus (simulated)" in text_of(demo.get("/").text)
     assert "Simulated data" in text_of(demo.get("/regions").text)
 
