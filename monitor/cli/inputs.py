@@ -19,6 +19,7 @@ from monitor.records.batches import Observations
 from monitor.records.days import ALL_TIME, Days, utc_now
 from monitor.records.errors import InputError, NoPairsError
 from monitor.records.series import DERIVED_NAMES, Selection, SeriesKey
+from monitor.records.wording import listed
 from monitor.settings import Settings, load_settings
 from monitor.settings.tables import Reader, TableOptions
 from monitor.status.comparing import disputes, pairs_of
@@ -145,7 +146,15 @@ class Inputs:
         wanted = wanted or self.wanted
         if self.files:
             records = self._records if self.opens is None else self._records.opening_at(self.opens)
-            yield from self._accounted(review_records(records, self.settings.scoring.rules, wanted))
+            seen: set[SeriesKey] = set()
+
+            def picks(key: SeriesKey) -> bool:
+                seen.add(key)
+                return wanted(key)
+
+            yield from self._accounted(review_records(records, self.settings.scoring.rules, picks))
+            if seen and wanted is self.wanted and not any(map(wanted, seen)):
+                raise InputError(f"no scored pairs match; the files hold {listed(sorted(seen), 8)}")
             return
         # This loads SQLAlchemy and Alembic, which take longer than judging a small file does.
         from monitor.cli.database import stored_histories
@@ -174,7 +183,9 @@ class Inputs:
         if left:
             warn(f"scored {scored:,} of {scored + left.total():,} forecasts; {left_out(left)}")
         if left[OVERLAPPING] and self.opens is None:
-            warn("The day's first window is scored. --opens HOUR scores those of another hour.")
+            warn(
+                "Of windows that overlap, the earliest is scored. --opens HOUR picks another hour."
+            )
 
     def pairs(self, with_earlier: bool = False) -> pl.DataFrame:
         """The period's pairs as records.PAIRS, by series and date."""

@@ -16,7 +16,7 @@ from monitor.records.limits import FIRST_YEAR, LAST_YEAR, MAX_LEAD_DAYS, MAX_MOD
 COLUMNS = (
     *("date", "issued_at", "valid_from", "valid_to", "hours", "model", "event", "lead", "region"),
     *("probability", "distribution", "spread", "outcome", "start", "peak", "end", "class"),
-    "size",
+    *("size", "hour", "minute"),
 )
 
 

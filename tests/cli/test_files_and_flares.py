@@ -121,6 +121,11 @@ def test_time_that_no_list_covers_is_not_taken_as_quiet(desk):
     assert (whole["pairs"], whole["pending"]) == (DAYS - 31, 31)
 
 
+def test_a_choice_that_matches_nothing_is_told_what_the_files_hold(desk):
+    with pytest.raises(monitor.InputError, match=r"the files hold desk M1\+ \(day 1\)"):
+        invoke("verify", *desk[0], *LISTED, "--event", "M1+/12h")
+
+
 def test_forecasts_or_flares_alone_are_refused(desk):
     (forecasts, flares), *_ = desk
     assert "a list of flares" in cli("verify", forecasts, expect=1).stderr

@@ -52,13 +52,13 @@ class Column:
 
     def parse(self, parser: Callable[[str], object], dtype: pl.DataType) -> pl.Series:
         """The value of each distinct cell. One that the parser refuses is null, and a fault."""
-        values: list[object] = []
+        values: list[object] = [None] * len(self.cells)
         refused = defaultdict(list)
-        for position, cell in enumerate(self.cells):
+        filled = self.cells.is_not_null().arg_true()
+        for position, cell in zip(filled, self.cells.drop_nulls(), strict=True):
             try:
-                values.append(None if cell is None else parser(cell))
+                values[position] = parser(cell)
             except InputError as error:
-                values.append(None)
                 refused[str(error).partition("; got ")[0]].append(position)
         for rule, positions in list(refused.items())[:_KINDS_LISTED]:
             self.table.faults.append(Fault(self.index.is_in(positions), rule, self))

@@ -28,14 +28,12 @@ _LOOKS = {
 _FRACTION = r"0?[.,]\d*[1-9]\d*|\S+e-\d+|.*%"
 # The words that make a second column a candidate, and those that mark it as something else.
 _RIVALS = {
-    "probability": (
-        r"p|prob\w*|\w+probability|calibrated|corrected",
-        _FRACTION,
-    ),
+    "probability": (r"p|prob\w*|\w+probability|calibrated|corrected", _FRACTION),
     "outcome": (r"outcome|obs\w*|true|truth|actual|label|target|flared?", YES_OR_NO),
 }
 _NO_RIVAL = r"low(er)?|high|upper|min|max|std|sd|var|err(or)?|threshold"
 _WITH_TIME = r".*[T _](0?[1-9]|[12]\d):\d\d.*"
+_PAST_MIDNIGHT = r"(?!.*[T ]00:00(:00(\.0+)?)?$)(.*(:|\d[T_]\d).*|\d{9,})"
 _NO_TIME = r"\D*|[-+]?\d{1,3}([.,]\d*)?(e[-+]?\d+)?"
 
 
@@ -154,6 +152,22 @@ class Chooser:
                 return True
         return False
 
+    def take_hour(self, name: str) -> None:
+        """The columns `hour` and `minute`, if `name` has no time of day without them."""
+        header, day = self.header, self.sources.get(name, ())
+        if len(day) not in (1, 3) or header.share(day[0], _PAST_MIDNIGHT):
+            return
+        for part, looks in (("hour", r"[01]?\d|2[0-3]"), ("minute", r"[0-5]?\d")):
+            # Beside a forecast, an hour that is often empty is that of the flare that came.
+            whole = {
+                at: rank
+                for at, rank in header.named(part).items()
+                if header.mostly(at, rf"({looks})(\.0)?")
+                and (name == "start" or header.cells(at).count("") <= len(header.cells(at)) / 10)
+            }
+            if not self.take(part, whole):
+                return
+
     def _day(self) -> Source:
         days = {
             at: rank
@@ -166,13 +180,15 @@ class Chooser:
         parts = [next(iter(self.header.named(name)), None) for name in ("year", "month", "day")]
         return () if None in parts else tuple(at for at in parts if at is not None)
 
-    def lacks(self, kind: Kind, name: str, looks: str, more: str = "") -> UnreadableError:
+    def lacks(self, kind: Kind, name: str, looks: str) -> UnreadableError:
         header = self.header
         fitting = [at for at in self.unused if header.mostly(at, looks)][:5]
         which = "HEADER" if len(fitting) != 1 else header.titles[fitting[0]]
         holder = " or ".join(map(header.quoted, fitting)) or "one of them"
+        way = f"If {holder} holds it, {self.options.column_advice(name, which)}"
+        if not self.unused and name == "probability":
+            way = "Each outcome must stand in one row with its forecast"
         return UnreadableError(
             f"a table of {kind} needs the column {name}; the header lacks {name}, and has "
-            f"{', '.join(header.titles)[:200]!r}. If {holder} holds it, "
-            f"{self.options.column_advice(name, which)}{more}"
+            f"{', '.join(header.titles)[:200]!r}. {way}"
         )

@@ -87,6 +87,8 @@ def vouched_floor(
         )
     if options.min_class:
         checked = f"; {tallies[0]}" if tallies and tallies[0].seen else ""
+        if len(flares) >= _FEWEST_SEEN and (least := flares["flux"].sort()[0]) >= 10 * floor:
+            checked += f". But it lists none below {class_name(least)}: check that word"
         return floor, f"taken as complete from {class_name(floor)}, on your word{checked}"
     periods = sorted(period for each in lists for period in each.periods)
     first, last = periods[0][0], max(end for _, end in periods) - timedelta(days=1)

@@ -29,6 +29,12 @@ class FlareList:
     names_regions: bool
     doubts: Sequence[Doubt]
 
+    @property
+    def is_untimed(self) -> bool:
+        """Whether it gives only each flare's day."""
+        starts = self.flares["start"]
+        return len(starts) > 2 and bool((starts == starts.dt.truncate("1d")).all())
+
 
 def listings(lists: Sequence[FlareList]) -> tuple[Listing, ...]:
     """Periods that do not overlap, and then the doubts, which are stored over them."""

@@ -23,6 +23,7 @@ from monitor.sources.tables.synonyms import names_of, squeezed
 from monitor.sources.tables.times import date_order, parse_time, read_times
 
 _OUTSIDE = "flare outside --covers"
+_UNTIMED = "the flares have no times of day, so they can decide only windows of whole UTC days"
 _MINUTE, _DAY = timedelta(minutes=1), timedelta(days=1)
 _SHORTEST_WINDOW = timedelta(hours=11, minutes=59)
 _SHORTEST_STEP, _FEWEST_TICKS = 6, 10  # minutes between windows, and windows that make a pattern
@@ -67,6 +68,8 @@ def read_flares(table: Table) -> TableBatch:
     table.notes += [f"skipped, {line}" for line in table.described(table.faults)]
     if bare := int(inside["flux"].is_in(list(UNSIZED_FLUX.values())).sum()):
         table.notes.append(f"{bare:,} with a letter and no size decide no threshold inside it")
+    if flare_list.is_untimed:
+        table.notes.append(_UNTIMED)
     skipped = {
         "a flare that cannot be placed or sized, whose time is left uncovered": int(odd.sum()),
         "a row that is no flare, or one too small to matter": int(
@@ -103,8 +106,17 @@ def with_one_flare_list(batches: Sequence[Batch], options: TableOptions) -> list
             f"no listed flare is inside --covers ({outside} are outside it), so every day of it "
             "would count as quiet; if that is meant, import a table with a header and no rows"
         )
+    if any(each.is_untimed for each in lists.values()) and any(map(_splits_a_day, batches)):
+        raise InputError(f"{_UNTIMED}, and some of these are not; give a list with start times")
     united = {at: listings(list(lists.values())) if at == min(lists) else () for at in lists}
     return [replace(b, listings=united[at]) if at in lists else b for at, b in enumerate(batches)]
+
+
+def _splits_a_day(batch: Batch) -> bool:
+    opens, events = batch.forecasts["valid_from"], batch.forecasts["event"].unique()
+    return (opens != opens.dt.truncate("1d")).any() or any(
+        Event.parse(e).hours % 24 for e in events
+    )
 
 
 def _rows(table: Table) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """Step one: which kind of table this is, and which column holds what."""
 
 from dataclasses import replace
+from itertools import combinations
 
 from monitor.records.errors import InputError
 from monitor.settings.tables import Reader, TableOptions
@@ -12,6 +13,7 @@ from monitor.sources.tables.ncei import is_science_report
 from monitor.sources.tables.synonyms import WideTitle, header_score, resembles
 
 _ANY_CLASS = rf"{SIZED_CLASS}\+?|[ABCMX]"
+_OF_A_CLASS = r"\W*[ABCMX]([^a-z].*)?"
 
 
 def recognise(header: Header, options: TableOptions) -> Layout:
@@ -69,6 +71,7 @@ def _flares(chooser: Chooser) -> Layout:
         if not dated or not classes:
             raise lack
         chooser.sources["start"], question = (dated[0],), str(lack)
+    chooser.take_hour("start")
     if not chooser.take("class", classes):
         raise chooser.lacks("flares", "class", _ANY_CLASS)
     if header.mostly(chooser.sources["class"][0], "[ABCMX]") and chooser.take("size"):
@@ -139,6 +142,13 @@ def _take_probabilities(chooser: Chooser) -> list[WideColumn]:
         if stated not in (event[0], event.partition("/")[0]) and (stated, event[0]) != ("X1+", "X"):
             raise InputError(f"the column {header.quoted(min(titled))} is not of the event {event}")
         titled = {at: replace(says, event=None) for at, says in titled.items()}  # M1+ for `p_M`
+    for one, other in combinations(titled, 2):
+        if titled[one] == titled[other] and header.cells(one) != header.cells(other):
+            raise InputError(
+                f"{header.quoted(one, other)} are titled as the same forecast. For the one that is "
+                f"meant, {options.column_advice('probability', 'HEADER')}; if the other says "
+                f"whether the event happened, also {options.column_advice('outcome', 'HEADER')}"
+            )
     return [WideColumn(says, at) for at, says in titled.items()]
 
 
@@ -213,6 +223,8 @@ def _take_window(chooser: Chooser, kind: Kind) -> None:
     chooser.take_time(name, *titled)
     by_start = chooser.sources.get(name, (None,))[-1] in header.named("start")
     chooser.take_time("valid_to", "valid_to", *(["end"] if by_start else []), day_of=name)
+    if "valid_to" not in chooser.sources:
+        chooser.take_hour(name)
     if kind == "forecasts":
         chooser.take_time("issued_at", "issued_at")
     if name not in chooser.sources and "issued_at" not in chooser.sources:
@@ -231,7 +243,13 @@ def _refuse_lost_outcome(chooser: Chooser, layout: Layout) -> None:
         return
     of_series = {*header.named("lead"), *header.named("region"), *_wide_probabilities(chooser)}
     for at in sorted({*chooser.unused} - {*layout.used} - of_series):
-        if header.share(at, YES_OR_NO) == 1 or resembles(header.titles[at], "outcome"):
+        # Such as FL and NF, or 1 and -1; but a column `event` may well hold two events.
+        two_labels = len({*header.cells(at)} - {""}) == 2 and not header.mostly(at, _OF_A_CLASS)
+        if (
+            header.share(at, YES_OR_NO) == 1
+            or resembles(header.titles[at], "outcome")
+            or (two_labels and at in header.named("outcome"))
+        ):
             raise InputError(
                 f"the header lacks outcome. If {header.quoted(at)} says whether the event "
                 f"happened, {options.column_advice('outcome', header.titles[at])}; if the "

@@ -1,6 +1,6 @@
 """Step two: one row for each record, and one column for each thing that is known of it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import polars as pl
 
@@ -14,13 +14,26 @@ _OPTIONAL_TIMES = ("peak", "end", "valid_to")
 
 def reshape(chunks: Iterable[pl.DataFrame], layout: Layout) -> Iterator[pl.DataFrame]:
     """Chunks of text under the columns' own names. There is at least one, if only an empty one."""
-    plain = [_joined(name, source).alias(name) for name, source in layout.sources.items()]
+    plain = [_whole(name, layout.sources).alias(name) for name in layout.sources]
     shapes = [[*plain, *_own_columns(each, layout)] for each in layout.wide] or [plain]
     empty = pl.DataFrame(schema={"line": pl.UInt32} | {str(at): pl.String for at in layout.used})
     yield empty.select("line", *shapes[0])
     for chunk in chunks:
         rows = _without_filler(chunk, layout)
         yield from (rows.select("line", *columns) for columns in shapes)
+
+
+def _whole(name: str, sources: Mapping[str, Source]) -> pl.Expr:
+    cell = _joined(name, sources[name])
+    if "hour" not in sources or name not in ("date", "valid_from", "start"):
+        return cell
+    minute = _cell(*sources["minute"]).str.zfill(2) if "minute" in sources else pl.lit("00")
+    clock = pl.concat_str(_cell(*sources["hour"]), minute, separator=":").fill_null("(no time)")
+    return _at_clock(cell.str.strip_chars(BLANK), clock)
+
+
+def _at_clock(day: pl.Expr, clock: pl.Expr) -> pl.Expr:
+    return pl.concat_str(day.str.replace(r"[T _]\d\d?:\d\d.*", ""), clock, separator=" ")
 
 
 def _joined(name: str, source: Source) -> pl.Expr:
@@ -41,8 +54,7 @@ def _joined(name: str, source: Source) -> pl.Expr:
     clock = clock.str.replace(r"^(\d\d)(\d\d)$", "$1:$2")
     if name not in _OPTIONAL_TIMES:
         clock = clock.fill_null("(no time)")
-    whole = pl.concat_str(day.str.replace(r"[T _]\d\d?:\d\d.*", ""), clock, separator=" ")
-    return pl.when(clock.str.contains(_OWN_DATE)).then(clock).otherwise(whole)
+    return pl.when(clock.str.contains(_OWN_DATE)).then(clock).otherwise(_at_clock(day, clock))
 
 
 def _cell(at: int) -> pl.Expr:

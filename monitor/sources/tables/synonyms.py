@@ -42,6 +42,8 @@ _SYNONYMS = {
     "year": ("year|yyyy",),
     "month": ("month",),
     "day": ("day",),
+    "hour": ("(hour|hr|hh)(utc?)?|utc?hour",),
+    "minute": ("minute|min",),
     "class": (
         "class",
         f"{_OF}{_OF}(class|cls|classification)(type)?|(event|fl)?goes|(max|peak)class",

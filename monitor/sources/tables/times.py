@@ -14,6 +14,7 @@ from monitor.records.limits import FIRST_YEAR, LAST_YEAR
 from monitor.sources.tables.cells import Column
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]([01]\d|2[0-3]):\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?")
+_PLAIN = r"(?-u)^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:[0-5]\d(\.\d{1,9})?)?(Z|\+00:00)?)?$"
 _YEAR_FIRST = re.compile(
     r"(\d{4})(?:[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)[.日]?|(\d\d)(\d\d))", re.ASCII
 )
@@ -40,7 +41,23 @@ _LONGEST = 64
 def read_times(columns: Sequence[Column]) -> list[pl.Series]:
     """Each row's time in UTC, for each column."""
     parse = partial(parse_time, order=date_order(columns))
-    return [column.read(parse, pl.Datetime("us")) for column in columns]
+    times = []
+    for column in columns:
+        plain = _plain_times(column.cells)
+        rest = column.only(plain.is_null()).parse(parse, plain.dtype)
+        times.append(column.for_rows(plain.fill_null(rest)))
+    return times
+
+
+def _plain_times(cells: pl.Series) -> pl.Series:
+    """Many times faster than `parse_time`, for the cells written as most are. Others are null."""
+    text = cells.set(~cells.str.contains(_PLAIN).fill_null(False), None)
+    text = text.str.strip_suffix("Z").str.strip_suffix("+00:00").str.replace(" ", "T", literal=True)
+    times = pl.Series(dtype=pl.Datetime("us")).extend_constant(None, len(cells))
+    for form in ("%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d", "%Y-%m-%dT%H:%M"):
+        if times.count() < text.count():
+            times = times.fill_null(text.str.to_datetime(form, time_unit="us", strict=False))
+    return times.set(~times.dt.year().is_between(FIRST_YEAR, LAST_YEAR).fill_null(False), None)
 
 
 def date_order(columns: Sequence[Column]) -> str:

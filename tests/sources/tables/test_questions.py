@@ -296,3 +296,56 @@ def test_an_export_keeps_the_time_at_which_each_window_opens(read):
         (date(2024, 5, 1), 750),
         (date(2024, 5, 2), 360),
     ]
+
+
+@pytest.mark.parametrize(
+    ("titles", "cells", "opens"),
+    [
+        ("year,month,day,hour,minute", "2024,5,1,7,5", "07:05"),
+        ("date,Hour (UTC)", "2024-05-01 00:00:00,12.0", "12:00"),
+        ("date,hour", "2024-05-01 06:30,6", "06:30"),
+    ],
+)
+def test_an_hour_in_a_column_of_its_own_is_part_of_the_time(files, titles, cells, opens):
+    flares, forecasts = files(
+        flares=[f"{titles},class", f"{cells},M1.5"],
+        ours=[f"{titles},M1+", f"{cells},0.3"],
+        options={"min_class": "M"},
+    ).batches
+    expected = datetime.fromisoformat(f"2024-05-01 {opens}")
+    assert listed([flares])["start"].item() == forecasts.forecasts["valid_from"].item() == expected
+
+
+def test_flares_with_no_time_of_day_decide_only_whole_days(files):
+    given = {
+        "flares": ["date,class", "2024-05-01,M1.1", "2024-05-04,M2.0", "2024-05-09,M1.3"],
+        "options": {"min_class": "M"},
+    }
+    whole = files(ours=["valid_from,M1+", "2024-05-03,0.3"], **given)
+    assert "no times of day" in "".join(whole.account())
+    for window in ("M1+,2024-05-03 12:00", "M1+/12h,2024-05-03"):
+        with pytest.raises(InputError, match="give a list with start times"):
+            files(ours=["event,valid_from,probability", f"{window},0.3"], **given)
+
+
+def test_a_word_that_the_list_belies_is_remarked_on(files):
+    flares = [
+        "start,class",
+        *(f"2024-05-{n:02} 03:{n * n % 60:02},M1.{n % 7}" for n in range(1, 13)),
+    ]
+    for word, remarked in (("C", True), ("M", False)):
+        account = "".join(files(flares=flares, options={"min_class": word}).account())
+        assert ("lists none below M1" in account) == remarked
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (["date,p_M,M_flare", "2024-05-01,0.3,1"], "'p_M' and 'M_flare' are titled as the same"),
+        (["date,p,label", "2024-05-01,0.3,FL", "2024-05-02,0.3,NF"], "If 'label' says whether"),
+        (["date,outcome", "2024-05-01,1"], "must stand in one row with its forecast"),
+    ],
+)
+def test_a_refusal_over_outcomes_names_its_cause(files, lines, cause):
+    with pytest.raises(InputError, match=cause):
+        files(ours=lines)

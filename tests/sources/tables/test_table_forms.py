@@ -240,6 +240,16 @@ def test_impossible_and_partial_times_are_refused(text):
         parse_time(text, "dmy")
 
 
+def test_plain_times_are_read_in_bulk_as_they_are_one_by_one(read):
+    clocks = ("", " 05:06Z", "T05:06:07.123456789+00:00", " 23:59:60", " 24:00", "T05:06+01:00")
+    cells = [f"2024-0{n}-02{clock}" for n, clock in enumerate(clocks, 1)]
+    table = read("valid_from,M1+", *(f"{cell},0.1" for cell in cells))
+    assert sorted(table.forecasts["valid_from"]) == [parse_time(cell, "dmy") for cell in cells]
+    for cell, cause in (("2024-02-30", "a real day"), ("0024-03-04", "a year is from")):
+        with pytest.raises(InputError, match=cause):
+            read("valid_from,M1+", f"{cell},0.1")
+
+
 @seeded
 @given(
     st.datetimes(datetime(1970, 1, 2), datetime(2060, 1, 1)),
