@@ -27,7 +27,7 @@ from monitor.cli.output import (
 )
 from monitor.records.errors import InputError
 from monitor.records.limits import FIRST_YEAR
-from monitor.records.series import HISTORY_NAMES, SeriesKey
+from monitor.records.series import HISTORY_NAMES, Selection, SeriesKey
 from monitor.records.spreadsheet import write_csv
 from monitor.records.wording import between, clock, exact_percent, listed, number, percent, plural
 from monitor.status.comparing import largest_flares, ranking, ways_to_join
@@ -58,9 +58,7 @@ def compare(
     """Rank the models of each event on their common days, beside the reference forecasts."""
     pairs = given.pairs()
     if missing := sorted(set(given.model or ()) - {*pairs["model"].unique(), *REFERENCES}):
-        hidden = (
-            history.key for history in given.histories(inputs.selection(missing, None, given.lead))
-        )
+        hidden = (history.key for history in given.histories(Selection(missing, None, given.lead)))
         ways = ways_to_join(hidden, series_in(pairs))
         raise InputError(". ".join([f"no scored pairs match for {', '.join(missing)}", *ways]))
     confidence = given.confidence

@@ -50,7 +50,7 @@ def test_hourly_region_forecasts_become_a_table_a_figure_and_a_passing_gate(tmp_
 
     table = pl.read_csv("table.csv")
     assert set(table["model"]) == {*scores, "climatology", "persistence"}
-    assert set(table["pairs"]) == {DAYS * REGIONS}
+    assert set(table.filter(reference=0)["pairs"]) == {DAYS * REGIONS}
     assert dict(table.select("model", "score").rows()[:2]) == pytest.approx(scores)
     for kind in ("reliability", "roc"):
         (figure,) = Path("figures").glob(f"{kind}_*.svg")

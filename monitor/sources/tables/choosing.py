@@ -32,6 +32,10 @@ _RIVALS = {
     "outcome": (r"outcome|obs\w*|true|truth|actual|label|target|flared?", YES_OR_NO),
 }
 _NO_RIVAL = r"low(er)?|high|upper|min|max|std|sd|var|err(or)?|threshold"
+_HELD = {
+    "probability": "the chance of a flare, and not a score or the confidence in a label",
+    "valid_from": "the time at which the forecast's window opens",
+}
 _WITH_TIME = r".*[T _](0?[1-9]|[12]\d):\d\d.*"
 _PAST_MIDNIGHT = r"(?!.*[T ]00:00(:00(\.0+)?)?$)(.*(:|\d[T_]\d).*|\d{9,})"
 _NO_TIME = r"\D*|[-+]?\d{1,3}([.,]\d*)?(e[-+]?\d+)?"
@@ -185,7 +189,9 @@ class Chooser:
         fitting = [at for at in self.unused if header.mostly(at, looks)][:5]
         which = "HEADER" if len(fitting) != 1 else header.titles[fitting[0]]
         holder = " or ".join(map(header.quoted, fitting)) or "one of them"
-        way = f"If {holder} holds it, {self.options.column_advice(name, which)}"
+        way = (
+            f"If {holder} holds {_HELD.get(name, 'it')}, {self.options.column_advice(name, which)}"
+        )
         if not self.unused and name == "probability":
             way = "Each outcome must stand in one row with its forecast"
         return UnreadableError(

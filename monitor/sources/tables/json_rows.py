@@ -79,7 +79,10 @@ def _rows_in(document: Any, columns: Mapping[str, str]) -> list[Any]:
     if len(whole) > 1:
         raise InputError(f"a file holds one table; got one under each of {list(whole)[:5]}")
     if not arrays and not all(map(_is_cell, document.values())):
-        raise UnreadableError("the JSON is valid, but holds no array with an object for each row")
+        raise UnreadableError(
+            "the JSON is valid, but holds no array with an object for each row, such as pandas "
+            "writes with orient='records'"
+        )
     return next(chain(whole.values(), arrays.values()), [document])
 
 

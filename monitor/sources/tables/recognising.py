@@ -1,5 +1,6 @@
 """Step one: which kind of table this is, and which column holds what."""
 
+import re
 from dataclasses import replace
 from itertools import combinations
 
@@ -10,9 +11,14 @@ from monitor.sources.tables.choosing import NUMBER, SIZED_CLASS, YES_OR_NO, Choo
 from monitor.sources.tables.header import DATE, Header, no_known_titles
 from monitor.sources.tables.layout import Kind, Layout, WideColumn
 from monitor.sources.tables.ncei import is_science_report
-from monitor.sources.tables.synonyms import WideTitle, header_score, resembles
+from monitor.sources.tables.synonyms import TIMES, WideTitle, header_score, resembles, squeezed
 
 _ANY_CLASS = rf"{SIZED_CLASS}\+?|[ABCMX]"
+_ZONED = r".*:\d\d(\.\d+)? ?(Z|(?![AP]M)[A-Z]{2,4}|[A-Z]*[+-]\d[\d:]*)"
+_LOCAL = (
+    r"(?<![A-Z])(LOCAL|CES?T|[BCIJKMP]ST|[CEMP]DT|(?<=\()EST|(UTC?|GMT) ?[+-]0?[1-9]\d?)(?![A-Z])"
+)
+_UTC = r"(etc/)?(Z|UTC?|GMT|TAI)|(UTC)?[+-]?0[0:.]*"
 _OF_A_CLASS = r"\W*[ABCMX]([^a-z].*)?"
 
 
@@ -20,7 +26,23 @@ def recognise(header: Header, options: TableOptions) -> Layout:
     if not header_score(header.titles, options.columns)[1]:
         raise no_known_titles(header.titles, options)
     chooser = Chooser(header, options)
-    return _flares(chooser) if _lists_flares(chooser) else _forecasts(chooser)
+    layout = _flares(chooser) if _lists_flares(chooser) else _forecasts(chooser)
+    _refuse_local_times(header, layout)
+    return layout
+
+
+def _refuse_local_times(header: Header, layout: Layout) -> None:
+    """A cell with no zone is read as UTC, so another zone must not stand only beside it."""
+    times = [source[-1] for name, source in layout.sources.items() if name in (*TIMES, "hour")]
+    bare = [at for at in times if not header.is_empty(at) and header.share(at, _ZONED) < 1]
+    for at, title in enumerate(header.titles if bare else ()):
+        titled = at in bare and re.search(_LOCAL, title.upper())
+        beside = squeezed(title) in ("timezone", "tz") and not header.is_empty(at)
+        if titled or (beside and header.share(at, _UTC) < 1):
+            raise InputError(
+                f"{header.quoted(at)} says that the times are not in UTC; convert them, or write "
+                "the offset after each, as 2024-01-31 22:00+09:00"
+            )
 
 
 def _lists_flares(chooser: Chooser) -> bool:

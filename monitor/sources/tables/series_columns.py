@@ -205,6 +205,8 @@ def _might_be(name: str, chooser: Chooser, at: int) -> bool:
         return not (header.share(at, SIZED_CLASS) or _is_observed_class(chooser, at))
     if name == "region" and squeezed(title).endswith("s") and header.mostly(at, r"\d\d?"):
         return False  # how many regions there were
+    if name == "hours" and re.search("duration|length|period|validfor", squeezed(title)):
+        return header.share(at, _HOURS) == 1 and header.share(at, r"24\D*0?") < 1
     if name == "lead" and squeezed(title) == "day":
         return header.share(at, "[123]") == 1
     if name == "issued_at":  # without which every forecast would be taken as timely

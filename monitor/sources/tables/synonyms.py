@@ -75,11 +75,11 @@ _SYNONYMS = {
         "y|(flare)?(label|class)|target|flare|event",
     ),
 }
-_TIMES = ("date", "issued_at", "valid_from", "valid_to", "start", "peak", "end")
+TIMES = ("date", "issued_at", "valid_from", "valid_to", "start", "peak", "end")
 _PERCENT = "(in)?(%|percent|percentage|pct)"
 # What may follow a name. Any other unit, as in `lead (hours)`, changes the column's meaning.
 _ENDINGS = {
-    **dict.fromkeys(_TIMES, "(time)?(utc?|gmt|tai)?(yyyy|mm|dd|hh|ss)*"),
+    **dict.fromkeys(TIMES, "(time)?(utc?|gmt|tai)?(yyyy|mm|dd|hh|ss)*"),
     **dict.fromkeys(("probability", "distribution", "spread"), f"({_PERCENT}|01)?"),
     "outcome": "(01)?",
 }
@@ -162,7 +162,7 @@ def header_score(titles: Sequence[str], columns: Mapping[str, str]) -> tuple[boo
             names.add("probability")
     named = [names for names in known if names]
     found = set().union(*named)
-    has_time, has_value = found & {*_TIMES, "year"}, found & {"class", "probability"}
+    has_time, has_value = found & {*TIMES, "year"}, found & {"class", "probability"}
     return bool(has_time and has_value), len(named)
 
 

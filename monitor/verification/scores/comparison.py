@@ -83,7 +83,7 @@ def _ranked(
 
     def losses(ticks: Ints | Floats, rule: proper.Rule = rule) -> Floats:
         """NaN where there is no forecast."""
-        each_way = rule(proper.two_states(np.nan_to_num(ticks) / TICKS))
+        each_way = rule(proper.two_states(np.nan_to_num(ticks.astype(np.float64)) / TICKS))
         each = np.where(flared, each_way[..., 1], each_way[..., 0])
         return np.where(np.isnan(ticks), np.nan, each)
 

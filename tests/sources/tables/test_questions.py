@@ -349,3 +349,24 @@ def test_a_word_that_the_list_belies_is_remarked_on(files):
 def test_a_refusal_over_outcomes_names_its_cause(files, lines, cause):
     with pytest.raises(InputError, match=cause):
         files(ours=lines)
+
+
+@pytest.mark.parametrize(
+    ("titles", "more"), [("when (JST)", ""), ("local_time", ""), ("when,timezone", ",Asia/Tokyo")]
+)
+def test_local_times_are_not_taken_as_utc(files, titles, more):
+    options = {"columns": {"valid_from": titles.split(",")[0]}}
+    with pytest.raises(InputError, match="not in UTC"):
+        files(ours=[f"{titles},M1+", f"2024-05-01 09:00{more},0.3"], options=options)
+    mended = files(ours=[f"{titles},M1+", f"2024-05-01 09:00+09:00{more},0.3"], options=options)
+    assert mended.batches[0].forecasts["valid_from"].item() == MAY
+
+
+def test_a_duration_other_than_a_day_is_asked_about(files):
+    title = "valid_from,M1+,duration"
+    assert files(ours=[title, "2024-05-01,0.3,24"]).batches[0].forecasts["event"].item() == "M1+"
+    with pytest.raises(InputError, match="'duration' looks like") as refusal:
+        files(ours=[title, "2024-05-01,0.3,48"])
+    assert {"hours": "duration"} in answers(refusal)
+    told = files(ours=[title, "2024-05-01,0.3,48"], options={"columns": {"hours": "duration"}})
+    assert told.batches[0].forecasts["event"].item() == "M1+/48h"
