@@ -16,13 +16,13 @@ from monitor.pairing.pairs import PENDING, SCORED, VALID_FROM, WINDOWS, exclude
 from monitor.records.events import NO_REGION, Event
 from monitor.records.series import SeriesKey
 from monitor.settings.scoring import RulesOf
-from monitor.verification.advice.consensus import LOOK_BACK, Record, blend, weigh
+from monitor.verification.advice.consensus import LOOK_BACK, Record, blend, far_out, weigh
 from monitor.verification.alerts.days import day_number
 from monitor.verification.scores.counts import DAYS_APART, TICKS, Bools, Ints
 from monitor.verification.scores.references import known_lag
 
 # Why a member has no weight, however well it did. The first that applies is given.
-BARS = ("retired", "too few days", "on alert", "shifted")
+BARS = ("retired", "too few days", "on alert", "shifted", "far from the rest")
 OWN_WINDOWS = pl.Schema({**WINDOWS, "flare_history": pl.Int64()})
 
 _BLOCK_DAYS, _BLOCK_CELLS = 3_000, 1_000_000  # the most worked on at a time, which bounds memory
@@ -150,9 +150,9 @@ class Panel:
         ticks: Ints,
         faults: Sequence[Bools | bool],
     ) -> Blends:
-        """`faults` are the last three of BARS."""
+        """`faults` are the middle three of BARS."""
         retired = [i for i, key in self.keys.items() if self.rules_of(key.model).is_retired(key)]
-        barred = np.array(np.broadcast_arrays(np.isin(series, retired), *faults))
+        barred = np.array(np.broadcast_arrays(np.isin(series, retired), *faults, far_out(ticks)))
         shares, proven = weigh(record, columns, ticks != NONE, np.asarray(barred.any(axis=0)))
         barred[1] |= ~proven
         bars = np.where(barred.any(axis=0) & (shares == 0), barred.argmax(axis=0), NONE)

@@ -271,3 +271,11 @@ def test_a_users_model_keeps_the_name_flare_history(fleet):
     with fleet.write() as connection:
         withdraw_model(connection, "flare-history", ALL_TIME)
     assert whole_state(fleet) == before
+
+
+def test_a_forecast_far_from_the_rest_has_no_weight_on_its_first_day(fleet):
+    store(fleet, listing(at(TODAY - 30), at(TODAY)))
+    moment = at(TODAY - 1, 1)
+    store(fleet, forecasts(forecast(TODAY, 1, model="desk", event="M", ahead=25)))
+    history, desk = blends(fleet, moment).days["M1+", 2, at(TODAY).date()].members
+    assert (history.weight, desk.probability, desk.bar) == (1, 1, "far from the rest")

@@ -72,6 +72,20 @@ def blend(ticks: Ints, shares: Ints) -> Ints:
     return np.where(total, ((shares * ticks).sum(axis=0) + total // 2) // np.maximum(total, 1), -1)
 
 
+def far_out(ticks: Ints) -> Bools:
+    """The models that stand far above or below every other member of their column.
+
+    >>> far_out(np.array([[20_000, 20_000], [980_000, 980_000], [-1, 500_000]])).tolist()
+    [[False, False], [True, False], [False, False]]
+    """
+    far, present = _TUNED.far_out * TICKS, ticks >= 0
+    near_top = present & (ticks >= ticks.max(axis=0) - far)
+    near_bottom = present & (ticks <= ticks.min(axis=0, where=present, initial=TICKS) + far)
+    found = near_top & (near_top.sum(axis=0) == 1) | near_bottom & (near_bottom.sum(axis=0) == 1)
+    found[0] = False
+    return np.asarray(found & (present.sum(axis=0) > 1))
+
+
 def _errors(ticks: Ints, outcomes: Ints, scored: Bools) -> Floats:
     """A member with no scored forecast is given flare history's error, or else the others' mean."""
     errors = np.rint((ticks / TICKS - outcomes) * _ERROR_UNIT) * scored

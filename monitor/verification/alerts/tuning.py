@@ -241,6 +241,9 @@ class Consensus(NamedTuple):
     # the weight evenly until the flares have told the members apart.
     caution: float = 2.0
     earned_after: int = 30  # scored days, as for a verdict: one forecast must not sway the blend
+    # A forecast so far from every other member is taken for a fresh fault. SWPC stood so far from
+    # flare history on 2 of 31,304 forecasts of M.
+    far_out: float = 0.7
     least_models: int = 3  # without flare history, so that two can outweigh one that breaks
 
 
