@@ -50,13 +50,15 @@ def test_the_service_serves_those_figures(swpc, program):
     assert service.exitcode == 0
 
 
-def test_exported_pairs_verify_to_the_same_figures_and_timeline(swpc, tmp_path):
+def test_exported_pairs_verify_to_the_same_figures_and_timeline(swpc, shared, tmp_path):
     pairs, timeline = tmp_path / "pairs.csv", tmp_path / "timeline.csv"
     pairs.write_text(cli("export", "pairs", "--db", swpc).stdout)
-    verified = json.loads(cli("verify", pairs, "--format", "json", "--timeline", timeline).stdout)
+    files = pairs, shared / "data/swpc/dsd"  # flare history needs the flares
+    verified = json.loads(cli("verify", *files, "--format", "json", "--timeline", timeline).stdout)
     stored = json.loads(cli("status", "--format", "json", "--db", swpc).stdout)
     # A file is judged as of its own last day, and a database as of today.
-    dated = dict.fromkeys(("standing", "caveat", "trusted", "pending", "late"))
+    dated = dict.fromkeys(("standing", "answer", "reason", "caveat", "trusted", "pending", "late"))
+    dated["derived"] = None  # in a file, every series is a model's
     assert {row["standing"] for row in stored} == {"ended"}
     assert sorted((row | dated for row in verified), key=str) == sorted(
         (row | dated for row in stored), key=str
