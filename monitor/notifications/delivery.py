@@ -2,6 +2,7 @@
 
 A message that surely did not arrive is tried for as long as it takes. One that may have arrived is
 sent three times at most, and one that is refused for good, once. Those are then set aside.
+One with a file waits behind all others, and goes without it if the file may be the trouble.
 """
 
 import threading
@@ -32,6 +33,8 @@ _LONGEST_HOLD = timedelta(days=1)
 _BARRED_FOR, _AWAY_FOR, _BETWEEN_NOTICES = timedelta(minutes=1), timedelta(hours=2), timedelta(1)
 _BETWEEN_BEATS = timedelta(minutes=1)
 _UNHEARD_FOR = timedelta(minutes=15)  # by every receiver, after which the heartbeat stops
+_FILE_FOR = timedelta(minutes=10)  # a file that is put off; within it, greylisting passes
+_NO_FILE = "The file did not get through. `flare-monitor report` writes it."
 _WRITE_WAIT_SECONDS = 5
 _CHECK = Message(
     "A test from flare-monitor",
@@ -192,17 +195,22 @@ class _Queue(ABC):
     def _serve_first(self, letters: Sequence[Waiting]) -> bool:
         """Whether the next message may follow."""
         waiting = [each for each in letters if not each.set_aside_at]
+        waiting.sort(key=lambda each: bool(each.file_name))
         if not waiting or self._is_held(letter := waiting[0], alone=len(waiting) == 1):
             return False
         if letter.copies >= _MOST_COPIES:
             outcome = Outcome(Fate.UNKNOWN, letter.cause or "the monitor stopped while sending it")
             return self._fail(letter, outcome, letters)
         missed = len(letters) - len(waiting)
-        outcome = self._send(letter, missed)
-        lasting = letter.failed_at and self._clock() - letter.failed_at >= _BARRED_FOR
+        outcome = self._send(letter, missed, bare=letter.copies == _MOST_COPIES - 1)
+        failing_for = self._clock() - (letter.failed_at or self._clock())
+        if letter.file_name and (
+            outcome.fate is Fate.REFUSED or (outcome.fate is Fate.AWAY and failing_for >= _FILE_FOR)
+        ):
+            outcome = self._send(letter, missed, bare=True)
         if (
             outcome.may_be_the_message
-            and lasting
+            and failing_for >= _BARRED_FOR
             and len(waiting) > 1
             and self._receiver.send(_CHECK).fate is Fate.TAKEN
         ):
@@ -226,7 +234,7 @@ class _Queue(ABC):
             left += _BEFORE_THE_LAST_COPY - _LONGEST_PAUSE
         return timedelta() < left <= _LONGEST_HOLD + _BEFORE_THE_LAST_COPY
 
-    def _send(self, letter: Waiting, missed: int) -> Outcome:
+    def _send(self, letter: Waiting, missed: int, bare: bool = False) -> Outcome:
         def count_the_copy() -> None:
             """Beforehand, so that no crash and no full disk can lead to a fourth."""
             if not self._update(letter._replace(copies=letter.copies + 1)):
@@ -234,6 +242,8 @@ class _Queue(ABC):
 
         if not (message := self._message(letter)):
             raise StoreError("another service has sent the message")
+        if bare and message.file:
+            message = Message(message.title, f"{message.body}\n{_NO_FILE}", message.tone)
         if missed:
             warning = f"Earlier messages that may not have reached you: {missed}. See the page."
             message = message._replace(body=f"{message.body}\n{warning}")

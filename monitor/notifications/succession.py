@@ -77,7 +77,9 @@ def _hand_on(
     connection: Connection, old: Identity, heir: Receiver, letters: Sequence[Waiting]
 ) -> None:
     waiting = [each for each in letters if not each.set_aside_at or each.cause == _REMOVED]
-    for letter in waiting:
+    # Unlike an alert, a report that surely did not arrive would not be told afresh.
+    refused = [each for each in letters if each.file_name and not each.copies]
+    for letter in (each for each in letters if each in waiting or each in refused):
         if message := outbox.read_message(connection, letter):
             outbox.post(connection, heir.key, [message], letter.written_at)
     # One who may be a stranger, or who missed a message, is told afresh of the alerts that are on.

@@ -225,7 +225,7 @@ def _largest(found: Sequence[Occurrence]) -> str:
     if top.sized and unsized:
         return (
             f"The largest flare of known size was {top.label}, on {top.day}. It may not be the "
-            f"largest: the sizes are not known on {days} with a flare."
+            f"largest: {days} had a flare of unknown size that could be larger."
         )
     if top.sized:
         return f"The largest flare was {top.label}, on {top.day}."

@@ -83,6 +83,7 @@ class Waiting(NamedTuple):
     held_until: datetime | None = None
     others_told_at: datetime | None = None
     set_aside_at: datetime | None = None  # from when it is no longer tried
+    file_name: str | None = None
 
     @property
     def url(self) -> str:

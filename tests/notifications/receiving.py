@@ -78,6 +78,9 @@ def webhook(tls=None):
         def as_picky(self):
             self.as_sound() if "Cleared" in self.message["title"] else self.as_down(400)
 
+        def as_wary_of_files(self):
+            self.as_down(server.status) if self.message.get("attachments") else self.as_sound()
+
         def answer(self, status, **headers):
             server.paths.append(self.path)
             self.send_response(status)

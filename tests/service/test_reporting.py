@@ -97,10 +97,90 @@ def test_an_owner_gets_its_own_models_and_every_month_that_was_missed(sqlite_dat
     centre.at(2024, 2, 20, render=render)
     assert reports(hook) == []  # January ended too long before the receiver was added
     centre.at(2024, 5, 5, render=render)
-    months = ("February 2024", "March 2024", "April 2024")
+    months = ("February 2024", "March 2024")  # nothing was scored in April
     assert reports(hook) == [TITLE.format(month) for month in months]
     assert rendered == [["b M1+ (day 1)"]] * 2
-    assert "No forecast of the month was scored." in hook.received[-1]["message"]
+
+
+def plain(*_):
+    return "<p>"
+
+
+@pytest.fixture
+def centre(sqlite_database, hook):
+    return Centre(sqlite_database, notifications=[{"url": hook.url, "reports": "monthly"}])
+
+
+def test_a_wrong_clock_neither_repeats_a_report_nor_loses_one(centre, hook):
+    centre.at(2024, 2, 1, render=plain)  # a first start, before anything is imported
+    centre.load(date(2024, 1, 31))
+    for day in [(2024, 2, 2), (2000, 1, 1), (2024, 2, 3), (2031, 1, 9), (2024, 2, 4)]:
+        centre.at(*day, render=plain)
+    centre.load(date(2024, 2, 29))
+    centre.at(2024, 3, 1, render=plain)
+    assert reports(hook) == [TITLE.format("January 2024"), TITLE.format("February 2024")]
+
+
+def test_a_newcomer_is_not_owed_the_months_since_another_receiver_left(centre, hook):
+    centre.load(date(2024, 1, 31))
+    centre.at(2024, 2, 1, render=plain)
+    centre.load(date(2024, 4, 30))
+    Centre(centre.database).at(2024, 3, 9)
+    entry = {"url": f"{hook.url}-new", "reports": "monthly"}
+    Centre(centre.database, notifications=[entry]).at(2024, 5, 2, render=plain)
+    assert reports(hook) == [TITLE.format("January 2024"), TITLE.format("April 2024")]
+
+
+def test_after_an_outage_the_feeds_are_pulled_first_and_a_failure_is_not_repeated(centre):
+    centre.load(date(2024, 1, 30))
+    now, tries = [datetime(2024, 2, 1)], []
+
+    def fail(*_):
+        tries.append(now[0])
+        raise MemoryError
+
+    settings = Settings(**centre.settings)
+    service = Service(
+        centre.database, settings, offline=True, clock=lambda: now[0], render_report=fail
+    )
+    service.cycle()
+    service.notify()
+    now[0] = datetime(2024, 2, 5)  # the machine slept
+    service.send_reports()
+    assert not tries
+    service.cycle()
+    for time in [(0, 1), (0, 2), (1, 2)]:
+        now[0] = datetime(2024, 2, 5, *time)
+        service.send_reports()
+    service.stop()
+    assert [each.hour for each in tries] == [0, 1]
+
+
+@pytest.mark.parametrize("status", [413, 503])
+def test_a_file_that_is_not_taken_holds_up_no_alert_and_the_headlines_go(centre, hook, status):
+    hook.manner, hook.status = "wary_of_files", status
+    centre.load(date(2024, 1, 31))
+    centre.at(2024, 2, 1, render=plain)
+    with centre.database.write() as connection:
+        (key,) = outbox.read_reported(connection)
+        outbox.post(connection, key, [outbox.Message("Alert", "…", "failure")], datetime.min)
+    centre.at(2024, 2, 1, 0, 2, render=plain)
+    assert "Alert" in hook.titles()
+    centre.at(2024, 2, 1, 1, render=plain)
+    (report,) = (each for each in hook.received if each["title"].endswith("report"))
+    assert "No model is on alert." in report["message"]
+    assert "The file did not get through." in report["message"]
+
+
+def test_a_corrected_url_is_sent_the_report_that_the_wrong_one_refused(centre, hook):
+    centre.load(date(2024, 1, 31))
+    hook.manner = "picky"
+    centre.at(2024, 2, 1, render=plain)
+    centre.at(2024, 2, 1, 1, render=plain)
+    hook.manner = "sound"
+    centre.settings["notifications"][0]["url"] += "-corrected"
+    centre.at(2024, 2, 2, render=plain)
+    assert reports(hook) == [TITLE.format("January 2024")]
 
 
 def test_two_services_that_both_believe_they_lead_queue_one_report(database, hook):
@@ -122,6 +202,7 @@ def test_two_services_that_both_believe_they_lead_queue_one_report(database, hoo
         services[1].send_reports()
         return "first"
 
+    services[0].cycle()
     services[0].notify()
     services[0].send_reports()
     with database.read() as connection:

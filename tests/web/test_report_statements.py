@@ -62,7 +62,7 @@ def test_no_flare_is_called_the_largest_where_counts_may_hide_a_larger(shared, t
     )
     x_days = sum(bool(x) for _, x in daily_counts(shared, 2003).values())  # the X17 is among them
     assert "The largest flare of known size was X6.2, on 2001-12-13. It may not be the" in brief
-    assert f"the sizes are not known on {x_days} days" in brief
+    assert f"{x_days} days had a flare of unknown size that could be larger" in brief
 
 
 def test_a_month_with_no_flare_says_so_and_draws_nothing_of_it(shared, tmp_path, show):
