@@ -68,6 +68,8 @@ class Recalibration(NamedTuple):
                     f"No correction is proven: {objection}. An alert is on, so do not use the "
                     f"forecasts as issued either. {days}"
                 )
+            if trial.objection == Objection.TOO_FEW_DAYS:
+                return f"It is too soon to say whether a correction would pay: {objection}. {days}"
             return f"Keep the forecasts as issued: {objection}. {days}"
         low, high = trial.gain_interval
         return (

@@ -146,6 +146,7 @@ def test_forecasts_under_an_alert_are_never_to_be_kept_as_issued():
     assert not found.recommended
     assert found.advice.startswith("No correction is proven: a trial needs")
     assert "do not use the forecasts as issued" in found.advice
+    assert found._replace(faulty=False).advice.startswith("It is too soon to say")
 
 
 def test_a_snapshot_says_what_the_history_does_and_reads_no_pairs_in_vain(sqlite_database):
