@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import polars as pl
@@ -17,7 +17,7 @@ from monitor.charts.svg import svg_file
 from monitor.records.days import Days
 from monitor.records.series import SeriesKey
 from monitor.report.episodes import spells_in
-from monitor.report.period import Period, Result, Target, targets_of
+from monitor.report.period import CLIMATOLOGY, Period, Result, Target, targets_of
 from monitor.report.summary import Summary
 from monitor.status.advice import Remedy, remedy_for
 from monitor.status.spells import Spell
@@ -142,11 +142,12 @@ def _chapters(period: Period) -> Iterator[Chapter]:
         models[key.model].setdefault((key.event, key.scope), []).append(result)
     first, last = period.days
     shown = Days(min(first, last - _LEAST_SHOWN), last)
+    charted = partial(skill, confidence=period.confidence, references=[CLIMATOLOGY])
     for model, chapters in models.items():
         pairs = period.pairs.filter(model=model)
-        whole = skill(pairs, period.confidence, period.days).filter(pl.col("events") > 0)
+        whole = charted(pairs, days=period.days).filter(pl.col("events") > 0)
         leads = [results[0].key.lead for results in chapters.values()]
-        rolling = skill(pairs.filter(pl.col("lead").is_in(leads)), period.confidence, shown, YEAR)
+        rolling = charted(pairs.filter(pl.col("lead").is_in(leads)), days=shown, rolling=YEAR)
         # Events that are forecast together have their ranked probability skill in one chapter.
         sets = rolling.vstack(whole).filter(score="rps").sort("pairs")
         together = sets.select("event", "scope").rows()[-1:]

@@ -38,7 +38,7 @@ def intervals(
     blocks = round(days / length)
     wrapped = np.hstack([daily, daily[:, : length - 1]])
     block_sums = (np.convolve(row, np.ones(length), "valid") for row in wrapped)
-    sums = np.array([row[_block_starts(days, blocks)].sum(axis=1) for row in block_sums])
+    sums = np.array([row.take(_block_starts(days, blocks)).sum(axis=0) for row in block_sums])
     # Plain percentiles are too narrow when blocks are few; this widens them as Student's t would.
     tail = ndtr(stdtrit(blocks - 1, (1 - confidence) / 2) * (blocks / (blocks - 1)) ** 0.5)
     return central_range(figures(sums), tail)
@@ -77,13 +77,14 @@ def first_over_second(sums: Floats) -> Floats:
 
 def central_range(draws: Floats, tail: float) -> tuple[Floats, Floats]:
     """Each row's range without the share `tail` at either end, among the draws that are defined."""
-    ends = np.full((2, len(draws)), np.nan)
-    defined = ~np.isnan(draws).all(axis=1)
-    if defined.any():
-        ends[:, defined] = np.nanquantile(draws[defined], [tail, 1 - tail], axis=1)
-    return ends[0], ends[1]
+    # As `np.nanquantile`, which takes several times as long. NaN sorts last.
+    ordered, last = np.sort(draws, axis=1), (~np.isnan(draws)).sum(axis=1) - 1
+    places, rows = np.outer([tail, 1 - tail], last.clip(0)), np.arange(len(draws))
+    below, above = (ordered[rows, whole(places).astype(int)] for whole in (np.floor, np.ceil))
+    low, high = below + (above - below) * (places % 1)
+    return low, high
 
 
 @lru_cache(maxsize=4)
 def _block_starts(days: int, blocks: int) -> Ints:
-    return np.random.default_rng(0).integers(days, size=(DRAWS, blocks))
+    return np.random.default_rng(0).integers(days, size=(DRAWS, blocks)).T.copy()

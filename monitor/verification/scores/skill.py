@@ -41,6 +41,7 @@ def skill(
     days: Days = ALL_TIME,
     rolling: int | None = None,
     scores: Collection[str] = SCORES,
+    references: Collection[str] = REFERENCES,
 ) -> pl.DataFrame:
     """SKILL of a frame of PAIRS: a row for each series, reference and period.
 
@@ -51,7 +52,8 @@ def skill(
     their ranked probability score, "rps", under an `event` such as "M1+ X1+".
 
     The period is `days`. With `rolling`, the periods are that many days long, and end on the last
-    day of each month in `days` and on the newest day. Earlier pairs make the references.
+    day of each month in `days` and on the newest day. Earlier pairs make the references,
+    unless the frame has their columns.
     """
     if rolling is not None and not _SHORTEST_ROLLING <= rolling <= _LONGEST_ROLLING:
         raise InputError(
@@ -59,10 +61,12 @@ def skill(
         )
     if "flare_history" not in pairs.columns:
         pairs = pairs.with_columns(flare_history=pl.lit(None, pl.Int64))
+    if has_references := all(column in pairs.columns for column in REFERENCES.values()):
+        pairs = pairs.filter(_needed(days, rolling))
     rows = [
         key._asdict() | {"score": score} | row
-        for score, key, errors in _errors(pairs, scores)
-        for row in _periods(errors, confidence, days, rolling)
+        for score, key, errors in _errors(pairs, scores, has_references)
+        for row in _periods(errors, confidence, days, rolling, references)
     ]
     order = ("model", "score", "event", "scope", "lead", "last", "reference")
     return pl.DataFrame(rows, schema=SKILL).fill_nan(None).sort(order)
@@ -72,8 +76,8 @@ def series_skill(
     key: SeriesKey, scored: pl.DataFrame, confidence: float, days: Days, rolling: int | None = None
 ) -> pl.DataFrame:
     """The Brier rows of `skill`, far sooner, for one series' pairs that have their references."""
-    needed = pl.col("date").is_between(days.first - timedelta(rolling or 0), days.last)
-    periods = _periods(_with_errors(scored.filter(needed)), confidence, days, rolling)
+    errors = _with_errors(scored.filter(_needed(days, rolling)))
+    periods = _periods(errors, confidence, days, rolling)
     rows = [key._asdict() | {"score": "brier"} | row for row in periods]
     return pl.DataFrame(rows, schema=SKILL).fill_nan(None).sort("last", "reference")
 
@@ -100,14 +104,18 @@ def league(skills: pl.DataFrame, derived: Collection[str] = ()) -> pl.DataFrame:
     )
 
 
+def _needed(days: Days, rolling: int | None) -> pl.Expr:
+    return pl.col("date").is_between(days.first - timedelta(rolling or 0), days.last)
+
+
 def _errors(
-    pairs: pl.DataFrame, scores: Collection[str]
+    pairs: pl.DataFrame, scores: Collection[str], has_references: bool
 ) -> Iterator[tuple[str, SeriesKey, pl.DataFrame]]:
     """Each forecast's date, outcome and `_ERRORS`. They are null where a reference has none."""
     scored = []
     for key, series in each_series(pairs):
         ticked = series.with_columns(tick=to_ticks(series["probability"]))
-        errors = _with_errors(with_references(ticked, known_lag(key)))
+        errors = _with_errors(ticked if has_references else with_references(ticked, known_lag(key)))
         scored.append(errors)
         if "brier" in scores:
             yield "brier", key, errors
@@ -128,14 +136,20 @@ def _with_errors(scored: pl.DataFrame) -> pl.DataFrame:
 
 
 def _periods(
-    errors: pl.DataFrame, confidence: float, days: Days, rolling: int | None
+    errors: pl.DataFrame,
+    confidence: float,
+    days: Days,
+    rolling: int | None,
+    references: Collection[str] = REFERENCES,
 ) -> Iterator[dict[str, Any]]:
     within = errors["date"].filter(errors["date"].is_between(*days))
     if within.is_empty():
         return
     whole = Days.of(within)
     periods = _rolling_periods(whole, rolling) if rolling else [whole]
-    for names in _TOGETHER:
+    for together in _TOGETHER:
+        if not (names := [name for name in together if name in references]):
+            continue
         terms = (pl.col("outcome").is_not_null(), *map(pl.col, ("outcome", "error", *names)))
         dates, daily = daily_sums(errors.drop_nulls(names), *terms)
         for period in periods:
