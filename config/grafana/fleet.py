@@ -10,6 +10,7 @@ from grafana_foundation_sdk.builders.table import Panel as Table
 from config.grafana import panels
 from config.grafana.queries import (
     KEY,
+    OF_MODELS,
     SERIES_NAME,
     SHIFT,
     STANDINGS,
@@ -23,8 +24,8 @@ from monitor.metrics.operation import STANDING_CODES
 from monitor.pairing.flare_history import CLASSES
 from monitor.status.series import HEADLINE_WINDOW
 from monitor.status.standing import Answer, Standing
+from monitor.verification.scores.bootstrap import MIN_FLARE_DAYS
 
-OF_MODELS = "unless on (model) flare_model_derived == 1"
 # The codes of flare_standing are not in order, so a table that puts the worst first uses these.
 GRAVITY = {each: len(Standing) - each.rank for each in Standing}
 
@@ -66,12 +67,17 @@ def league() -> Table:
         floors = f'label_replace({chosen} {OF_MODELS}, "class", "$1", "event", "([A-Z][0-9.]*).*")'
         return f'label_replace({floors}, "class", "$1", "class", "([A-Z])1")'
 
-    skill = of_each_class("flare_skill_flare_history", WINDOW)
+    # As on the page: with hardly a flare, skill would only reward the lowest forecast.
+    flares, pairs = now("flare_events", WINDOW), now("flare_pairs", WINDOW)
+    telling = f"({flares} >= {MIN_FLARE_DAYS} and {pairs} - {flares} >= {MIN_FLARE_DAYS})"
+    on = ", ".join(KEY)
+    skill = f"({of_each_class('flare_skill_flare_history', WINDOW)} and on ({on}) {telling})"
     table = panels.rows(
         "The league: skill over flare history",
         "Brier skill against a forecast made from past flares alone, on each series' own event and "
         "windows. Above 0, it adds something to counting flares. `flare-monitor skill` gives the "
-        "intervals, without which a small difference means little.",
+        "intervals, without which a small difference means little. A series with under "
+        f"{MIN_FLARE_DAYS} flares or quiet windows is left out.",
         ("class", *KEY),
         {
             "skill": skill,
@@ -151,7 +157,7 @@ def fleet() -> Dashboard:
         ("Trust", "The days on which each series was trusted.", "flare_trusted", TRUST),
         (
             "Shifts",
-            "When each left its usual place among its peers.",
+            "When each left its usual place beside its peers, or beside flare history.",
             "flare_shifted",
             SHIFT,
         ),

@@ -3,7 +3,7 @@
 from grafana_foundation_sdk.builders.dashboard import Dashboard
 
 from config.grafana import panels
-from config.grafana.queries import KEY, named, now
+from config.grafana.queries import KEY, OF_MODELS, named, now
 
 
 def pipeline() -> Dashboard:
@@ -11,7 +11,7 @@ def pipeline() -> Dashboard:
         return named(query, "feed $1", "feed")
 
     def models(query: str) -> str:
-        return named(query, "model $1", "model")
+        return named(f"({query} {OF_MODELS})", "model $1", "model")
 
     def cycle(query: str) -> str:
         return named(query, "whole cycle")

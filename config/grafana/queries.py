@@ -9,6 +9,7 @@ from monitor.status.standing import Answer, Standing
 KEY = SeriesKey._fields
 CHOSEN = tuple(f'{label}="${label}"' for label in KEY)
 WINDOW = 'window="$window"'
+OF_MODELS = "unless on (model) flare_model_derived == 1"
 SERIES_NAME = "{{model}} {{event}} day {{lead}} {{scope}}"
 
 _COLOURS = {

@@ -234,6 +234,8 @@ def test_every_query_returns_data_on_the_demo_with_its_history(program, tmp_path
     skills, *others = ([each["metric"] for each in found] for found in shown("The league"))
     assert all(sorted(map(str, rows)) == sorted(map(str, skills)) for rows in others)
     assert {row["model"] for row in skills}.isdisjoint(DERIVED_NAMES)
+    fresh = {each["metric"]["name"] for found in shown("Freshness") for each in found}
+    assert fresh.isdisjoint(f"model {name}" for name in DERIVED_NAMES)
     assert {("C1+", "C"), ("M1+", "M"), ("M2+", "M2")} <= {(r["event"], r["class"]) for r in skills}
 
 
