@@ -13,7 +13,8 @@ from monitor.charts.plot import Plot
 
 def svg_file(*plots: Plot, subject: str = "") -> str:
     """The text of an SVG file with the charts side by side. `subject` says what they are of."""
-    return _own().get_template("plots.svg").render(plots=plots, subject=subject, style=_style())
+    text = _own().get_template("plots.svg").render(plots=plots, subject=subject, style=_style())
+    return re.sub(r"[\ufffe\uffff]", "\N{REPLACEMENT CHARACTER}", text)  # which XML cannot hold
 
 
 def svg_address(plot: Plot, subject: str = "") -> str:

@@ -159,7 +159,7 @@ def test_any_name_stays_text_in_a_browser_and_fits_a_phone(page, tmp_path):
 
 def test_each_chart_is_saved_under_a_safe_name_of_its_own(tmp_path):
     data, folder = tmp_path / "pairs.csv", tmp_path / "figures"
-    models = ("w" * 50 + "1", "W" * 50 + "2", "../ours")
+    models = ("w" * 50 + "1", "W" * 50 + "<&\ufffe2", "../ours")
     pl.concat(sound(name, 90) for name in models).drop("region", "opens").write_csv(data)
     page = written(tmp_path, data, "--charts", folder)
     files = {file.name: ElementTree.parse(file).getroot() for file in folder.iterdir()}
@@ -169,6 +169,7 @@ def test_each_chart_is_saved_under_a_safe_name_of_its_own(tmp_path):
     for name in ("reliability_M1+_day1.svg", "roc_M1+_day1.svg"):
         text = "".join(files[name].itertext())
         assert "../ours" in text
+        assert int(files[name].get("width")) > 500  # for the long names
         assert "2020-01-01 to 2020-03-30" in text
 
 
