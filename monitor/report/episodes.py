@@ -111,17 +111,21 @@ def _spell(
 
 
 def _by_importance(spells: Sequence[Spell]) -> list[Spell]:
-    """Spells that are still on come first. Each model gets one before any gets a second."""
+    """Spells that are still on come first, and early warnings that passed unremarked come last.
+
+    Within each kind, each model gets one before any gets a second.
+    """
 
     def weight(spell: Spell) -> tuple[object, ...]:
         end = spell.end or date.max
         return date.max - end, not spell.notes, spell.standing.rank, date.max - spell.start
 
     turns: Counter[str] = Counter()
-    places: list[tuple[bool, int, int, Spell]] = []
+    places: list[tuple[bool, bool, int, int, Spell]] = []
     for spell in sorted(spells, key=weight):
         turns[spell.key.model] += 1
-        places.append((bool(spell.end), turns[spell.key.model], len(places), spell))
+        passed = bool(spell.end) and spell.standing not in ALERTS and not spell.notes
+        places.append((bool(spell.end), passed, turns[spell.key.model], len(places), spell))
     return [spell for *_, spell in sorted(places)]
 
 

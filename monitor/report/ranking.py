@@ -69,8 +69,8 @@ class Table:
         worse = sum(bool(row["worse"]) for row in self.rows)
         return (
             f"For {self.target}, {named(leaders, 40)} rank{'s' if len(leaders) == 1 else ''} first "
-            f"of {len(self.rows)}, and {worse or 'none'} {'are' if worse > 1 else 'is'} behind "
-            f"beyond chance. That rests on {self.rests_on}."
+            f"of the {len(self.rows)} that share windows, and {worse or 'none'} "
+            f"{'are' if worse > 1 else 'is'} behind beyond chance. That rests on {self.rests_on}."
         )
 
 

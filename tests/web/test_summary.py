@@ -7,6 +7,9 @@ import numpy as np
 import polars as pl
 
 from monitor.records.days import Days
+from monitor.records.series import SeriesKey
+from monitor.report.episodes import Spell, _by_importance
+from monitor.status.standing import Standing
 from tests.building import (
     at,
     configure,
@@ -67,13 +70,14 @@ def test_a_break_is_a_change_beyond_chance_and_a_steady_model_is_none():
     by_model = {row[0]: row for row in rows(page, "scorecard")}
     assert (by_model["breaks"][3], by_model["breaks"][5]) == (f"▼ {new}", old)
     assert "▼" not in by_model["steady"][3]
-    assert "steady ranks first of 2, and 1 is behind beyond chance" in words(page, "brief")
+    leads = "steady ranks first of the 2 that share windows, and 1 is behind beyond chance"
+    assert leads in words(page, "brief")
     assert "outcomes in common: new M1+ (day 1)." in words(page, "ranking")
 
 
 def test_a_leader_that_is_on_alert_is_said_to_be():
     worse = broken("worse").with_columns(probability=pl.lit(0.99))
-    assert "broken (on alert) ranks first of 2" in words(report(broken(), worse), "brief")
+    assert "broken (on alert) ranks first of the 2" in words(report(broken(), worse), "brief")
 
 
 def test_each_flare_comes_from_the_first_source_that_covers_its_day(
@@ -183,3 +187,12 @@ def test_days_with_no_record_are_owned_beside_the_largest_flare():
     assert "The record of flares lacks 2 days." in words(
         report(sound()[[0, 1, *range(4, 60)]]), "brief"
     )
+
+
+def test_early_warnings_that_passed_do_not_crowd_out_an_alert_that_ended():
+    def spell(standing, month):
+        key = SeriesKey("m", "M1+", 1, "disk")
+        return Spell(key, standing, date(2024, month, 1), date(2024, month, 9), "", ())
+
+    alert, shift = spell(Standing.UNRELIABLE, 1), spell(Standing.SHIFTED, 2)
+    assert _by_importance([shift, alert]) == [alert, shift]
