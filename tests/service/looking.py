@@ -7,6 +7,7 @@ import polars as pl
 
 from monitor.records.batches import PAIRS
 from monitor.records.days import ALL_TIME
+from monitor.records.series import DERIVED_NAMES
 from monitor.service.polling import Poll, Poller
 from monitor.service.runtime import Service
 from monitor.sources.feeds import remote_feeds
@@ -82,7 +83,10 @@ def started(service):
 
 def pairs(database, **labels):
     with database.read() as connection:
-        frames = [history.plain_pairs() for history in read_histories(connection)]
+        frames = [
+            history.plain_pairs()
+            for history in read_histories(connection, lambda key: key.model not in DERIVED_NAMES)
+        ]
     found = pl.concat([PAIRS.to_frame(), *frames], how="diagonal_relaxed")
     return (found.filter(**labels) if labels else found).sort(
         "model", "event", "lead", "date", "region"

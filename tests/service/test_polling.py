@@ -301,7 +301,7 @@ def check_june(database):
     assert [day for day in range(3, 30) if june[day]] == [3, 6, 20, 21, 29]
     assert outcomes[date(2026, 5, 29)] == 1
     assert max(outcomes) == date(2026, 6, 30)
-    assert building.unscored(database) == {"pending": 1}
+    assert building.unscored(database) == {"pending": 3}  # with the monitor's own two
     seen_by_one_satellite = observed(database).flares.filter(start=datetime(2026, 6, 3, 11, 19))
     assert seen_by_one_satellite["flux"].to_list() == [class_flux("X1.0")]
 
