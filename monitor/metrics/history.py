@@ -19,7 +19,6 @@ from monitor.metrics.series import (
     Described,
 )
 from monitor.records.days import Days
-from monitor.records.series import DERIVED_NAMES
 from monitor.status.history import History
 from monitor.status.series import HEADLINE_WINDOW
 from monitor.status.standing import day_by_day, state_of
@@ -85,8 +84,6 @@ def _samples(
     weeks = (days + 3) // 7  # 1970 began on a Thursday
     last = np.append(weeks[1:] > weeks[:-1], True)
     inflation = timeline["inflation"].to_numpy()[last]
-    if history.key.model in DERIVED_NAMES:  # their ranges of chance would triple the time
-        inflation = np.full_like(inflation, np.nan)
     figures = rolling_figures(history.pairs, _WINDOW_DAYS, days[last], inflation, confidence)
     for field, metric in FIGURE_METRICS.items():
         if field not in DAILY_FIGURES:

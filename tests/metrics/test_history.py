@@ -115,3 +115,10 @@ def test_the_timeline_has_the_rules_own_standing_on_every_day():
     assert history.plain_timeline()["standing"].to_list() == words
     assert {"too little data", "untested", "ok", "stuck", "unreliable"} <= set(words)
     assert history.plain_timeline(Days(last=date(2000, 1, 1))).is_empty()
+
+
+def test_a_series_has_the_same_metrics_whatever_it_is_called():
+    pairs, now = simulated_pairs(0, 100), datetime(2022, 1, 1)
+    metrics = exported(pairs.with_columns(model=pl.lit("consensus")), now)
+    assert metrics["flare_pss_gap_noise_high"]
+    assert metrics == exported(pairs, now)
