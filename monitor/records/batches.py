@@ -138,6 +138,7 @@ class Batch:
     # How many rows were left out, by reason.
     skipped: Mapping[str, int] = field(default_factory=dict)
     trust: Trust = Trust.OPERATOR
+    derived: frozenset[str] = frozenset()  # the models that an export marks as the monitor's own
 
 
 @dataclass(frozen=True)

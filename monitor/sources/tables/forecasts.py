@@ -9,7 +9,7 @@ import polars as pl
 from monitor.records.batches import FORECAST_KEY, FORECASTS, PAIR_KEY, PAIRS, TABLE_SOURCE
 from monitor.records.errors import InputError
 from monitor.records.events import MAX_WINDOW_HOURS, NO_REGION, Event
-from monitor.records.series import CONSENSUS_NAMES
+from monitor.records.series import CONSENSUS_NAMES, DERIVED_NAMES
 from monitor.settings.tables import Reader
 from monitor.sources.tables import labels, repeats
 from monitor.sources.tables.batch import TableBatch
@@ -36,7 +36,8 @@ def read_pairs(table: Table, stem: str) -> TableBatch:
         opens=pl.col("date").dt.hour().cast(pl.Int16) * 60 + pl.col("date").dt.minute(),
     )
     pairs, skipped = _finish(table, rows, PAIR_KEY, PAIRS)
-    return TableBatch(TABLE_SOURCE, pairs=pairs, skipped=skipped)
+    derived = frozenset(rows["model"].filter(_is_derived(table, rows)).unique())
+    return TableBatch(TABLE_SOURCE, pairs=pairs, skipped=skipped, derived=derived)
 
 
 def read_forecasts(table: Table, stem: str) -> TableBatch:
@@ -197,7 +198,8 @@ def _finish(
 def _is_derived(table: Table, rows: pl.DataFrame) -> pl.Series:
     """Of what `export pairs` wrote. Its earlier form had no column to say so."""
     if derived := table.optional("derived"):
-        return derived.for_rows(derived.cells.str.contains("^1")).fill_null(False)
+        marked = derived.for_rows(derived.cells.str.contains("^1"))
+        return (marked & rows["model"].cast(pl.String).is_in(DERIVED_NAMES)).fill_null(False)
     if tuple(table.layout.titles) != _UNMARKED_EXPORT:
         return pl.repeat(False, len(rows), eager=True)
     models = rows["model"].cast(pl.String)
