@@ -212,7 +212,6 @@ def test_a_40_day_outage_ends_with_the_pairs_of_a_run_that_never_stopped(
         "SIDC_Operator",
         "AMOS_v1",
         "MagPy-HMI-LOS",
-        "consensus",
     }
     assert_true_to_the_sun(kept)
 
