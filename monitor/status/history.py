@@ -1,6 +1,6 @@
 """A series' whole record, day by day, and the periods by which it can be looked at."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from functools import cache, cached_property
@@ -72,7 +72,7 @@ class History:
         verdicts = _during(timeline, days)
         verdict = Verdict(*verdicts.row(-1)) if len(verdicts) else None
         turns = timeline.filter("turned") if verdict else verdicts
-        rules = replace(self.rules, mended=self._mended_by(days.times[1]))
+        rules = replace(self.rules, mended=_mended_by(self.rules, self.notes, days.times[1]))
         # A period that is asked for by its first day is counted whole, mended or not.
         since = (
             max(rules.mended, default=days.first) if days.first == ALL_TIME.first else days.first
@@ -120,31 +120,27 @@ class History:
         """The record as it stood at the moment. None if the series had not begun."""
         closes = VALID_FROM + timedelta(hours=Event.parse(self.key.event).hours)
         # A pair that came whole has its outcome. Any other waits for the list of flares to settle.
-        paired = pl.col("issued_at").is_not_null() | (self.key.model in DERIVED_NAMES)
+        derived = self.key.model in DERIVED_NAMES
+        paired = pl.col("issued_at").is_not_null() | derived
         closed = pl.when(paired).then(closes + NOTICE).otherwise(closes) <= moment
-        issued = pl.coalesce("issued_at", closes) <= moment
+        # The monitor's own forecast is there from when a model may first issue for that day.
+        unstamped = VALID_FROM - timedelta(self.key.lead) if derived else closes
+        issued = pl.coalesce("issued_at", unstamped) <= moment
         waiting = self.pairs.filter(issued, ~closed).with_columns(reason=pl.lit(PENDING))
         unscored = pl.concat([self.unscored.filter(issued), waiting], how="diagonal_relaxed")
         pairs = self.pairs.filter(closed)
         if pairs.is_empty() and unscored.is_empty():
             return None
         notes = tuple(note for note in self.notes if note.written_at <= moment)
-        unrecorded = _mendings(self.notes) - _mendings(notes)
-        mended = tuple(day for day in self._mended_by(moment) if day not in unrecorded)
         forecast = pl.concat([pairs["date"], unscored["date"]])
         return History(
             self.key,
-            replace(self.rules, mended=mended),
+            rules_at(self.rules, self.notes, moment),
             pairs,
             unscored,
             self.shifts.filter(pl.col("date").is_in(forecast.implode())),
             notes,
         )
-
-    def _mended_by(self, moment: datetime) -> tuple[date, ...]:
-        """A mending may be recorded on the day before it counts."""
-        noted = _mendings(tuple(note for note in self.notes if note.written_at <= moment))
-        return tuple(day for day in self.rules.mended if day <= moment.date() or day in noted)
 
     def _with_issues(self, view: SeriesView, moment: datetime) -> SeriesView:
         """Add what the forecasts for later days show: when it last issued, and if it went on."""
@@ -241,8 +237,21 @@ def review_records(
         yield from histories_of(keys, rules_of, scored, unscored, shifts)
 
 
-def _mendings(notes: tuple[Note, ...]) -> set[date]:
-    return {note.day for note in notes if note.kind == "mended"}
+def rules_at(rules: Rules, notes: Sequence[Note], moment: datetime) -> Rules:
+    """Without a mending that came, or was recorded, later."""
+    unrecorded = _mendings(notes) - _mendings(notes, moment)
+    mended = tuple(day for day in _mended_by(rules, notes, moment) if day not in unrecorded)
+    return replace(rules, mended=mended)
+
+
+def _mended_by(rules: Rules, notes: Sequence[Note], moment: datetime) -> tuple[date, ...]:
+    """A mending may be recorded on the day before it counts."""
+    noted = _mendings(notes, moment)
+    return tuple(day for day in rules.mended if day <= moment.date() or day in noted)
+
+
+def _mendings(notes: Sequence[Note], by: datetime = datetime.max) -> set[date]:
+    return {note.day for note in notes if note.kind == "mended" and note.written_at <= by}
 
 
 def _during(rows: pl.DataFrame, days: Days) -> pl.DataFrame:

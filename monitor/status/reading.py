@@ -12,13 +12,22 @@ from sqlalchemy import Connection
 from monitor.engine.contests import read_forecasts_of
 from monitor.engine.derivation import stored_rules
 from monitor.engine.windows import read_sun
-from monitor.pairing.contests import LOOK_BACK, NONE, Contest, contests, grids
+from monitor.pairing.contests import (
+    LOOK_BACK,
+    NONE,
+    WAITING,
+    Contest,
+    contests,
+    grids,
+    shifted_days,
+)
+from monitor.pairing.flare_history import FlareHistory
 from monitor.records.batches import PAIRS
 from monitor.records.chunks import in_chunks
 from monitor.records.days import ALL_TIME, Days
 from monitor.records.series import EVERY_SERIES, SeriesKey
 from monitor.settings.scoring import RulesOf
-from monitor.status.history import History, Wanted, histories_of
+from monitor.status.history import History, Wanted, histories_of, rules_at
 from monitor.status.series import SeriesView, Shift, worst_first
 from monitor.store import series as stored
 from monitor.store import tables
@@ -68,8 +77,46 @@ def snapshot_at(
     connection: Connection, confidence: float, moment: datetime, wanted: Wanted = EVERY_SERIES
 ) -> Snapshot:
     """As it stood at a past moment: no later forecast, outcome or note has a part in it."""
-    views = (each.view_at(moment, confidence) for each in read_histories(connection, wanted))
+    ids, first = stored.series_ids(connection), moment.date() - timedelta(1)
+    lately = _shifts_at(connection, ids, first, moment)
+
+    def view(history: History) -> SeriesView | None:
+        own = lately.filter(series_id=ids[history.key]).drop("series_id")
+        shifts = pl.concat([history.shifts.filter(pl.col("date") < first), own])
+        return replace(history, shifts=shifts).view_at(moment, confidence)
+
+    views = map(view, read_histories(connection, wanted))
     return Snapshot(worst_first(filter(None, views)), read_models(connection), {})
+
+
+def _shifts_at(
+    connection: Connection, ids: Mapping[SeriesKey, int], first: date, moment: datetime
+) -> pl.DataFrame:
+    """SHIFTS from `first` on. The stored ones rest on peers that issued after the moment, too."""
+    rules_of, notes_of = stored_rules(connection), stored_notes(connection)
+    rules = {key.model: rules_at(rules_of(key.model), notes_of(key), moment) for key in ids}
+    seen = read_sun(connection, rules_of(""), first).seen
+    history = FlareHistory.of(seen, rules_of(""), until=moment)
+    groups = contests(ids, history)
+    lasts = {
+        each: moment.date() + timedelta(key.lead)
+        for members in groups.values()
+        for each, key in members.items()
+    }
+    recent = {each: Days(first, last) for each, last in lasts.items()}
+    place, waiting = ["series_id", "date", "opens"], tables.unscored.c.reason.in_(WAITING)
+    later = pl.concat(
+        stored.read_days(connection, table, recent, [*place, "issued_at"], where)
+        for table, where in ((tables.pairs, None), (tables.unscored, waiting))
+    ).filter(pl.coalesce(pl.col("issued_at") > moment, pl.col("date") >= moment.date()))
+    spans = {each: Days(first - timedelta(LOOK_BACK), last) for each, last in lasts.items()}
+    known = read_forecasts_of(connection, spans).join(later, on=place, how="anti")
+    found = (
+        (grid, grid.shifts())
+        for members in groups.values()
+        for grid in grids(known, members, rules.__getitem__, first, history)
+    )
+    return shifted_days(found)
 
 
 def snapshot_of(views: Iterable[SeriesView], models: Mapping[str, Model] | None = None) -> Snapshot:

@@ -19,7 +19,7 @@ from monitor.records.days import ALL_TIME, Days, as_utc
 from monitor.records.errors import InputError
 from monitor.records.events import NO_REGION, Event
 from monitor.records.limits import FIRST_YEAR
-from monitor.records.series import SCOPE, SeriesKey, consensus_name
+from monitor.records.series import DERIVED_NAMES, SCOPE, SeriesKey, consensus_name
 from monitor.settings.scoring import RulesOf
 from monitor.status.corrections import proven_correction
 from monitor.status.flares import FlareList, rotation_to
@@ -116,6 +116,15 @@ def read_issued(
     blends = replace(blends, rules_of=_rules_then(snapshot, blends.rules_of))
     for key, forecast in (*_of_models(blends.windows), *_own(blends, snapshot)):
         forecasts[key].append(forecast)
+    if past:  # the monitor's own series begin with their first forecast
+        snapshot = replace(
+            snapshot,
+            series=tuple(
+                v
+                for v in snapshot.series
+                if v.key.model not in DERIVED_NAMES or v.last_scored or v.key in forecasts
+            ),
+        )
     ids = blends.ids
     issuing = {v.key for v in snapshot.series if v.unscored[PENDING] or v.unscored[LATE]}
     others = {ids[v.key]: v.key for v in snapshot.series if v.key in ids and v.key not in issuing}
