@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 from rich import box
-from rich.table import Table
+from rich.table import Column, Table
 
 from monitor.cli import inputs
 from monitor.cli.database import opened
-from monitor.cli.output import Format, console, note, print_table, warn, write
+from monitor.cli.output import PROSE_WIDTH, Format, console, note, print_table, say, warn, write
 from monitor.records.days import utc_now
 from monitor.records.series import EVERY_SERIES
 from monitor.status.fleet import fleet_at
@@ -46,7 +46,7 @@ def show_today(
         )
         issued = read_issued(connection, snapshot, now, past=past)
         corrections = read_corrections(connection, issued, {})
-    today = Today(issued, corrections, fleet_at(snapshot, settings, now).entries, now)
+    today = Today(issued, corrections, fleet_at(issued.snapshot, settings, now).entries, now)
     picked = wanted != EVERY_SERIES
     if not today.lines:
         matching = " that matches these options" if picked else ""
@@ -60,7 +60,7 @@ def show_today(
         _print_picked(today)
     else:
         _print_forecasts(today)
-    console().print(issued.flares.sentence(now.date()))
+    say(issued.flares.sentence(now.date()))
     if past:
         _print_followed(today)
 
@@ -81,6 +81,8 @@ def _print_forecasts(today: Today) -> None:
         note(words.CLASS_ONLY)
     if any(each.blend for board in filter(None, (top, *today.days)) for each in board.outlooks):
         note("In brackets: the forecast's weight in the consensus. Times are in UTC.")
+        note(f"{today.consensus_name} and {today.history_name} are the monitor's own.")
+        note(f"UTC days. {words.AS_SCORED}")
 
 
 def _print_picked(today: Today) -> None:
@@ -98,7 +100,7 @@ def _print_picked(today: Today) -> None:
     if today.lines:
         _print_rows(["", "from", "forecast", "issued", ""], rows)
     if today.missing:
-        console().print(f"Not issued yet: {', '.join(str(each.key) for each in today.missing)}.")
+        say(f"Not issued yet: {', '.join(str(each.key) for each in today.missing)}.")
 
 
 def _print_board(
@@ -112,15 +114,18 @@ def _print_board(
             else ""
             for each in board.outlooks
         )
-        rows.insert(0, [today.consensus_name, *blends, "the monitor's own"])
-    rows += (
-        [row.first.key.model, *map(_cell, row.lines), words.remarks(row.first, board, today)]
+        rows.insert(0, [today.consensus_name, *blends])
+    rows += ([row.first.key.model, *map(_cell, row.lines)] for row in board.rows)
+    remarks = (
+        f"{row.first.key.model}: {said}."
         for row in board.rows
+        if row.first.key.model != today.history_name
+        and (said := words.remarks(row.first, board, today))
     )
     missing = ", ".join(status.key.model for status in board.missing)
-    headings = [title, *(outlook.event for outlook in board.outlooks), ""]
+    headings = [title, *(outlook.event for outlook in board.outlooks)]
     footer = missing and f"Not issued yet: {missing}." if board.lead else words.left_out(today)
-    _print_rows(headings, rows, footer)
+    _print_rows(headings, rows, " ".join(remarks), footer)
 
 
 def _print_regions(today: Today) -> None:
@@ -141,7 +146,7 @@ def _print_followed(today: Today) -> None:
     out.print("\nWhat followed in those 24 hours, and was not known then", style="bold")
     out.print("; ".join(f"{e} {words.CAME[came]}" for e, came in followed.flared.items()) + ".")
     if sentences := words.followed(followed, today.now):
-        out.print(sentences)
+        say(sentences)
 
 
 def _cell(line: Line | None) -> str:
@@ -153,9 +158,12 @@ def _cell(line: Line | None) -> str:
     return f"{said:>6} {words.answer(line.status)}{corrected}{weight}"
 
 
-def _print_rows(headings: Sequence[str], rows: Iterable[Sequence[str]], footer: str = "") -> None:
-    table = Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
+def _print_rows(headings: Sequence[str], rows: Iterable[Sequence[str]], *footers: str) -> None:
+    columns = (Column(heading, overflow="fold") for heading in headings)
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
     for row in rows:
         table.add_row(*row)
-    print_table(table)
-    console().print(footer and f"{footer}\n")
+    print_table(table, PROSE_WIDTH)
+    for footer in filter(None, footers):
+        say(footer)
+    console().print()

@@ -14,6 +14,7 @@ from monitor.today.issued import DAY
 from monitor.today.outlooks import Board, Line, Outlook, Today
 
 NO_CONSENSUS = "There is no consensus yet: it needs a month of flares, or a month of three models."
+AS_SCORED = "These are scored. Today's leave out the flares since 21:00 yesterday."
 CLASS_ONLY = "* That class alone, without larger flares."
 CAME = {True: "came", False: "did not come", None: "not known"}
 
@@ -86,12 +87,15 @@ def left_out(today: Today) -> str:
 
 
 def change(outlook: Outlook) -> str:
+    """In points: midnight's own figure would seem to dispute that of the UTC day beside it."""
     if not outlook.blend or outlook.at_midnight is None:
         return ""
     now, then = outlook.blend.probability, outlook.at_midnight
-    if chance(now) == chance(then):
-        return "as at midnight"
-    return f"{'up' if now > then else 'down'} from {chance(then)} at midnight"
+    points = round(100 * abs(now - then), 1 if max(now, then) < 0.1 else 0)
+    if not points or chance(now) == chance(then):
+        return "steady since midnight"
+    unit = "point" if points == 1 else "points"
+    return f"{'up' if now > then else 'down'} {points:g} {unit} since midnight"
 
 
 def said(line: Line) -> str:
@@ -126,7 +130,7 @@ def remarks(line: Line, board: Board, today: Today) -> str:
     differences = {
         f"for {opens:%a}" if whole_day else f"from {start}": opens != board.opens or not board.lead,
         f"scaled from {length / DAY * 24:.0f} hours": line.member and length < DAY,
-        f"day {key.lead}": board.lead and key.lead > board.lead,
+        f"day {key.lead}": key.lead > (board.lead or 1),
         f"issued {issued}": issued and (issued != start or whole_day),
         "late, not scored": forecast.late,
         "nothing newer yet": key in board.overdue,

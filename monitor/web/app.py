@@ -42,7 +42,7 @@ def create_app(service: Service) -> FastAPI:
     add_viewer(app)
     for status in (404, 422, 503):
         app.add_exception_handler(status, refusal_handler(service))
-    app.state.turns = asyncio.Semaphore(AT_ONCE)
+    app.state.turns, app.state.past_turn = asyncio.Semaphore(AT_ONCE), asyncio.Lock()
     for router in (pages_router, api_router, today_router, notes_router):
         app.include_router(router(service), dependencies=[Depends(take_turn, scope="function")])
     for router in (push_router, metrics_router):

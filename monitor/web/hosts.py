@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from ipaddress import ip_address
 
 from starlette.datastructures import Headers
+from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -18,6 +19,7 @@ _REFUSAL = (
     "This service does not answer to the name in the Host header. "
     "If the name is yours, such as a proxy's, add it to the setting allowed_hosts.\n"
 )
+_OF_A_PROXY = ("forwarded", "x-forwarded-", "x-real-ip", "via")
 
 
 def guarded(app: ASGIApp, host: str, address: str, allowed_hosts: Sequence[str]) -> ASGIApp:
@@ -35,6 +37,17 @@ def guarded(app: ASGIApp, host: str, address: str, allowed_hosts: Sequence[str])
             await app(scope, receive, send)
 
     return checking
+
+
+def is_local(request: Request) -> bool:
+    """It came from this machine, and not through a proxy. A bare nginx shows only by HTTP/1.0."""
+    return bool(
+        request.client
+        and _is_loopback(request.client.host)
+        and _is_ours(request.headers.get("host", ""), ["localhost"])
+        and request.scope["http_version"] != "1.0"
+        and not any(name.startswith(_OF_A_PROXY) for name in request.headers)
+    )
 
 
 def _is_ours(header: str, names: Sequence[str]) -> bool:

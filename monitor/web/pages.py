@@ -18,7 +18,7 @@ from monitor.status.advice import remedy_for
 from monitor.status.fleet import Fleet, fleet_at
 from monitor.status.history import ALERT
 from monitor.status.series import Status
-from monitor.web.commands import command
+from monitor.web.commands import Commands
 from monitor.web.feed_health import FeedHealth
 from monitor.web.grid import CLASSES, Row, alert_of, league
 from monitor.web.live import live_page
@@ -72,8 +72,7 @@ def pages_router(service: Service) -> APIRouter:
             today=state.today(fleet.entries, now),
             pictures=fleet_pictures(state.issued, now),
             health=FeedHealth.of(() if at else state.feeds, now),
-            command=command,
-            database=service.database,
+            command=Commands.of(request, service),
         )
 
     @router.get("/regions")
@@ -111,7 +110,7 @@ def pages_router(service: Service) -> APIRouter:
             page=page,
             chart_file=lambda plot: f"series?{urlencode({**keys, 'chart': plot.name})}",
             takes_token=settings.api_token is not None,
-            command=partial(command, database=service.database),
+            command=Commands.of(request, service),
         )
 
     @router.get("/runbooks")

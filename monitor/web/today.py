@@ -56,7 +56,8 @@ def today_router(service: Service) -> APIRouter:
     def today(wanted: Selected, at: str = "") -> list[CurrentForecast]:
         """Every forecast whose window is open or yet to open, as `today --format json` prints.
         `at` is a past moment in UTC, such as 2017-09-06T11:50."""
-        service.correct()  # so that `null` never stands for a correction still being worked out
+        if not at:
+            service.correct()  # so that `null` never stands for a correction not yet worked out
         state, now = state_at(service, at)
         entries = fleet_at(state.snapshot, service.settings, now).entries
         return current_forecasts(state.today([e for e in entries if wanted(e.key)], now))

@@ -6,6 +6,7 @@ take no turn, and so always find a thread free.
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
+from contextlib import nullcontext
 from typing import Any
 
 from fastapi import HTTPException, Request
@@ -19,8 +20,12 @@ _CLIENT_HAS_GONE = 499
 
 
 async def take_turn(request: Request) -> AsyncIterator[None]:
-    """A dependency for routes that read. It drops a request whose client left while it waited."""
-    async with _turns(request):
+    """A dependency for routes that read. It drops a request whose client left while it waited.
+
+    A past moment takes seconds to read, so those first queue among themselves, and hold one turn.
+    """
+    past = request.app.state.past_turn if request.query_params.get("at") else nullcontext()
+    async with past, _turns(request):
         if await request.is_disconnected():
             raise HTTPException(_CLIENT_HAS_GONE)
         yield

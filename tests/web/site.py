@@ -5,13 +5,15 @@ import re
 from dataclasses import replace
 from datetime import datetime
 
+import numpy as np
 import polars as pl
 from fastapi.testclient import TestClient
+from scipy.special import expit
 
 from monitor.service.runtime import Service
 from monitor.settings import Settings
 from monitor.web.app import create_app
-from tests.building import given, simulated_pairs, store
+from tests.building import given, pairs_frame, simulated_pairs, store
 
 DAYS = 400
 TODAY = datetime(2021, 2, 4, 12)  # the day after the last of DAYS from 2020-01-01
@@ -24,6 +26,19 @@ def sound(model="sound", days=DAYS, **labels):
 
 def broken(model="broken", **labels):
     return simulated_pairs(2, DAYS, slice(150, None), model=model, **labels)
+
+
+def peers(moved):
+    """Three models, of which c is far higher on some days. Gives pairs, forecasts and truth."""
+    rng = np.random.default_rng(0)
+    truth = 1.5 * np.sin(np.arange(DAYS) / 5) - 1
+    flared, step = rng.random(DAYS) < expit(truth), np.zeros(DAYS)
+    step[moved] = 3
+    said = {
+        name: expit(truth + rng.normal(0, 0.2, DAYS) + step * (name == "c")).round(3)
+        for name in "abc"
+    }
+    return [pairs_frame(said[m], flared, model=m) for m in said], said, truth
 
 
 def at_lead(lead, pairs):

@@ -1,20 +1,26 @@
 """The next 24 hours, now and at a past moment, on a simulated fleet whose future is stored too."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
+from scipy.special import expit
 
 from monitor.engine.derivation import prepare
 from monitor.engine.notes import add_note
 from monitor.records.batches import Trust
 from monitor.records.notes import Note
 from monitor.store.database import Database
+from monitor.today.issued import NOTHING_ISSUED
 from monitor.today.words import chance
+from monitor.web.turns import AT_ONCE
 from tests.building import at, flare, forecast, forecasts, listing, store
-from tests.forking import listening
+from tests.forking import HTTP, listening
 from tests.processes import cli
 from tests.status.test_today import provisional
 from tests.web.site import change, site
@@ -95,6 +101,7 @@ def test_a_past_moment_on_a_later_database_is_what_was_shown_then(fleet):
 
     stood, followed = cli("today", "--at", AT, "--db", fleet.url).stdout.split("\nWhat followed")
     assert stood == f"As it stood on Mon 29 Jul 2024, 14:00 UTC.\n\n{then.table}"
+    assert max(map(len, stood.splitlines())) <= 100
     assert "X9.3 on Mon 18:00" in followed
     assert "Already under way: M4.0 at 13:54." in followed
 
@@ -123,6 +130,65 @@ def test_the_figures_move_with_the_newest_flare_and_recall_midnight(fleet):
     )
     assert after["next_24h"]["X1+"] > 1.2 * before["next_24h"]["X1+"]
     assert after["at_midnight"] == midnight["next_24h"]
+
+
+def test_the_consensus_is_there_from_its_first_forecast(fleet):
+    def own(moment):
+        rows = fleet.later.get("/api/today", params={"at": moment.isoformat()}).json()
+        return {
+            (row["valid_from"][:10], row["lead"]) for row in rows if row["model"] == "consensus"
+        }
+
+    first = fleet.later.get("/api/timeline?model=consensus&lead=1").json()[0]["date"]
+    assert (first, 1) in own(datetime.fromisoformat(first) + timedelta(hours=6))
+
+
+def test_a_past_shift_owes_nothing_to_peers_that_issued_later(sqlite_database):
+    """`early` is left above its peers. Their forecasts at noon on day 96 are what proves it."""
+    rng, last = np.random.default_rng(0), 99
+    truth = 1.5 * np.sin(np.arange(last + 1) / 5) - 1
+    odds = {name: truth + rng.normal(0, 0.2, last + 1) for name in ("early", "b", "c", "d")}
+    for name in "bcd":
+        odds[name][95:] -= 3
+    issued = [
+        forecast(day, round(expit(said), 3), model=name, hour=12 * (name != "early"), ahead=0)
+        for name, own in odds.items()
+        for day, said in enumerate(own)
+    ]
+
+    def standing(client, **keys):
+        return client.get("/api/today", params={"model": "early", **keys}).json()[0]["standing"]
+
+    morning, evening = at(96, 6), at(96, 18)
+    for now, expected in ((morning, "too little data"), (evening, "shifted")):
+        store(sqlite_database, forecasts(*(f for f in issued if f.issued_at <= now)), now=now)
+        client = site(sqlite_database, now=now)
+        assert standing(client) == expected
+    assert standing(client, at=morning.isoformat()) == "too little data"
+    assert standing(client, at=at(96, 13).isoformat()) == "shifted"
+
+
+def test_past_moments_wait_for_each_other_and_hold_up_nobody_else(sqlite_database, monkeypatch):
+    reading, done = threading.Semaphore(0), threading.Event()
+
+    def slowly(*_):
+        reading.release()
+        done.wait()
+        return NOTHING_ISSUED, {}
+
+    monkeypatch.setattr("monitor.web.today._read_past", slowly)
+    with listening(site(sqlite_database).app) as server, ThreadPoolExecutor(2 * AT_ONCE) as pool:
+        asked = [
+            pool.submit(HTTP.get, f"{server.url}/api/outlook?at=2020-01-{day + 1:02}")
+            for day in range(2 * AT_ONCE)
+        ]
+        try:
+            assert reading.acquire(timeout=30)
+            assert all(HTTP.get(server.url).is_success for _ in range(3))
+            assert not reading.acquire(blocking=False)
+        finally:
+            done.set()
+        assert all(each.result().is_success for each in asked)
 
 
 @pytest.mark.parametrize(
@@ -162,11 +228,12 @@ def test_a_phone_opens_on_the_three_figures_and_folds_other_windows(fleet, page)
     boxes = [each.bounding_box() for each in figures.all()]
     assert max(box["y"] + box["height"] for box in boxes) < page.viewport_size["height"]
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    assert "at midnight" in page.inner_text(".today-figures")
+    assert "since midnight" in page.inner_text(".today-figures")
     assert "M1+/12h" not in page.inner_text("#today")
     page.click("#other-windows summary")
     assert "M1+/12h" in page.inner_text("#other-windows")
     assert not page.locator("#followed").count()
+    assert "day 2" in page.locator("#next-24h th", has_text="daily").inner_text()
 
 
 def test_the_form_leads_to_a_past_moment_and_on_to_its_regions(fleet, page):

@@ -1,19 +1,21 @@
 """The picture, the grid, past moments and the handling of alerts, in a real browser."""
 
 import shlex
+import sys
 from datetime import date, datetime, timedelta
 from xml.etree import ElementTree
 
 import polars as pl
 import pytest
+from fastapi.testclient import TestClient
 from playwright.sync_api import expect
 
 from monitor.engine.derivation import prepare
 from monitor.store.database import Database
-from tests.building import at, flare, forecast, forecasts, listing, store
+from tests.building import at, flare, forecast, forecasts, given, listing, store
 from tests.forking import listening
 from tests.processes import cli
-from tests.web.site import DAYS, broken, site, sound
+from tests.web.site import DAYS, TODAY, broken, peers, site, sound, text_of
 
 TOKEN = "a-token-that-is-long-enough-to-be-taken"
 LAST, UNLISTED = 149, 130
@@ -152,3 +154,51 @@ def test_without_a_token_the_command_is_shown_and_its_note_appears(page, sqlite_
             assert page.inner_text(f"{part} .note").endswith(": TEXT")
         cli(*shlex.split(page.locator("#handle .note code").inner_text())[1:])
         assert client.get("/api/notes").json() == []
+
+
+@pytest.mark.parametrize(
+    ("reader", "headers", "settings", "told"),
+    [
+        ("127.0.0.1", {}, {}, True),
+        ("192.0.2.7", {}, {}, False),
+        ("127.0.0.1", {"Host": "flares.example"}, {}, False),
+        ("127.0.0.1", {"X-Forwarded-Proto": "https"}, {}, False),
+        ("127.0.0.1", {}, {"allowed_hosts": ["flares.example"]}, False),
+    ],
+)
+def test_only_a_reader_on_the_machine_is_told_of_its_folders(
+    sqlite_database, reader, headers, settings, told
+):
+    for path, pairs in (("/", []), ("/series", [sound(days=5)])):
+        app = site(sqlite_database, *pairs, **settings).app
+        client = TestClient(app, "http://localhost", client=(reader, 5000), headers=headers)
+        page = client.get(path).text
+        assert (sqlite_database.file.name in page, sys.prefix in page) == (told, told)
+        assert told or "with its --db" in text_of(page) or "service's --db" in text_of(page)
+
+
+def test_an_ended_shift_stays_in_the_record_beside_its_note(page, sqlite_database, sqlite_url):
+    client = site(sqlite_database, *peers(slice(300, 312))[0])
+    cli("acknowledge", "--model", "c", "--on", "2020-11-01", "--note", "seen", "--db", sqlite_url)
+    client.service.refresh()
+    with listening(client.app) as server:
+        page.goto(f"{server.url}/series?model=c")
+    record = page.locator(".card", has=page.locator(".episodes"))
+    expect(record).to_contain_text("2020-10-27 to 2020-11-")
+    expect(record).to_contain_text("seen")
+    assert "No alert in the record" not in page.inner_text("main")
+
+
+def test_before_and_after_a_mending_share_axes_and_give_the_bias(page, sqlite_database, sqlite_url):
+    store(sqlite_database, given(broken()), given(sound("broken", 60, first=TODAY.date())))
+    cli("mended", "--model", "broken", "--on", TODAY.date(), "--db", sqlite_url)
+    with listening(site(sqlite_database, now=TODAY + timedelta(60)).app) as server:
+        page.goto(f"{server.url}/series")
+    before, after = (
+        page.locator(f'[aria-label^="{side}:"] text', has_text="%").all_text_contents()
+        for side in ("Before", "After")
+    )
+    assert before == after != []
+    cells = page.locator("tr", has_text="Bias").first.locator("td").all_inner_texts()
+    was, now = (float(cell.split()[0]) for cell in cells)
+    assert was > 2 > now > 0.5

@@ -15,24 +15,22 @@ from monitor.status.reading import read_histories, read_peer_levels
 from monitor.verification.scores.skill import skill
 from tests.building import given, pairs_frame, store
 from tests.processes import cli
-from tests.web.site import DAYS, TODAY, answers_of, at_lead, broken, change, site, sound, text_of
+from tests.web.site import (
+    DAYS,
+    TODAY,
+    answers_of,
+    at_lead,
+    broken,
+    change,
+    peers,
+    site,
+    sound,
+    text_of,
+)
 
 
 def titles(page):
     return re.findall(r'role="(?:img|group)" aria-label="([A-Z][^"]*)"', page)
-
-
-def peers(moved):
-    """Three models, of which c is far higher on some days. Gives pairs, forecasts and truth."""
-    rng = np.random.default_rng(0)
-    truth = 1.5 * np.sin(np.arange(DAYS) / 5) - 1
-    flared, step = rng.random(DAYS) < expit(truth), np.zeros(DAYS)
-    step[moved] = 3
-    said = {
-        name: expit(truth + rng.normal(0, 0.2, DAYS) + step * (name == "c")).round(3)
-        for name in "abc"
-    }
-    return [pairs_frame(said[m], flared, model=m) for m in said], said, truth
 
 
 def test_a_shifted_model_is_a_warning_and_is_drawn_among_its_peers(sqlite_database):
@@ -167,12 +165,6 @@ def test_the_fleet_says_when_alerts_reach_nobody(sqlite_database):
     assert '<p class="notice warn">Alerts reach nobody' in client.get("/").text
     change(client, reach=Reach(False, "Alerts are sent for 1 of 1 models."))
     assert "reach nobody" not in client.get("/").text
-
-
-def test_a_shift_that_has_ended_stays_in_the_record(sqlite_database):
-    client = site(sqlite_database, *peers(slice(300, 312))[0])
-    text = text_of(client.get("/series?model=c").text)
-    assert re.search(r"shifted 2020-10-27 to 2020-11-\d\d Its odds are about", text)
 
 
 def test_a_large_record_is_drawn_from_its_milestones_with_the_same_figures(database, monkeypatch):
