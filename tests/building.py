@@ -58,8 +58,9 @@ def flare(day, hour, size="M2", **fields):
     return Flare(start=at(day, hour), flux=class_flux(size), **fields)
 
 
-def listing(start, end, *flares, source="table", least="C", regions=True, as_of=None):
-    coverage = Coverage(start=start, end=end, floor=class_flux(least), names_regions=regions)
+def listing(start, end, *flares, source="table", least="C", regions=True, as_of=None, **more):
+    floor = class_flux(least)
+    coverage = Coverage(start=start, end=end, floor=floor, names_regions=regions, **more)
     return Batch(source, listings=(Listing(coverage, to_frame(flares, FLARES), as_of),))
 
 

@@ -30,7 +30,8 @@ from monitor.store.listings import Overlay
 _TIME = pl.Datetime("us")
 _PATCHES = pl.Schema(
     {"start": _TIME, "end": _TIME, "floor": pl.Int64(), "ceiling": pl.Int64()}
-    | {"names_regions": pl.Boolean(), "complete": pl.Boolean(), "as_of": _TIME}
+    | dict.fromkeys(("names_regions", "complete", "gives_times"), pl.Boolean())
+    | {"as_of": _TIME}
 )
 _NOTHING_SEEN = Observations(
     *(pl.DataFrame(schema={**s, "source": pl.String}) for s in (FLARES, _PATCHES, DAILY_COUNTS))

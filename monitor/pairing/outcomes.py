@@ -53,6 +53,8 @@ def _from_flares(
     covered = _covered(starts, ends, coverage.filter(pl.col("floor") <= event.floor))
     covered &= ~_overlapped(starts, ends, coverage.filter(~pl.col("complete")))
     covered &= on_disk | ~_overlapped(starts, ends, coverage.filter(~pl.col("names_regions")))
+    whole_days = (starts % _DAY == 0) & (ends % _DAY == 0)
+    covered &= whole_days | ~_overlapped(starts, ends, coverage.filter(~pl.col("gives_times")))
 
     flared, unlocated = _held(starts, ends, regions, counting)
     if event.undecided_flux:  # a flare given as a bare letter, which may or may not count

@@ -54,6 +54,7 @@ class Coverage(Record):
     floor: int
     names_regions: bool
     complete: bool = True  # False where a flare may be missing or has no class
+    gives_times: bool = True  # False where each flare has only its day, and stands at 00:00
 
     @model_validator(mode="after")
     def _runs_forward(self) -> Self:

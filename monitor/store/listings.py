@@ -27,6 +27,7 @@ class Patch(NamedTuple):
     ceiling: int | None  # the least flux that is too large for it
     names_regions: bool
     complete: bool
+    gives_times: bool
     as_of: datetime | None
 
     @classmethod
@@ -71,7 +72,8 @@ class Overlay:
 
     def changed_times(self) -> list[datetime]:
         """The edges of the periods in which something else can now be decided."""
-        powers = np.array([*(p.complete * (1 + p.names_regions) for p in self._patches), 0])
+        known = (p.complete * (1 + p.names_regions + 2 * p.gives_times) for p in self._patches)
+        powers = np.array([*known, 0])
         rows = np.flatnonzero((powers[self._owners] != powers[self._before]).any(axis=1))
         return [self._times[rows[0]], self._times[rows[-1] + 1]] if len(rows) else []
 
@@ -94,11 +96,11 @@ class Overlay:
         return np.asarray(np.pad(self._owners, 1, constant_values=_NOBODY)[rows, columns])
 
     def _patches_of(self, row: int) -> Iterator[Patch]:
-        def knowledge(column: int) -> tuple[bool, bool, datetime | None] | None:
+        def knowledge(column: int) -> tuple[bool, bool, bool, datetime | None] | None:
             if (owner := self._owners[row, column]) == _NOBODY:
                 return None
             patch = self._patches[owner]
-            return patch.names_regions, patch.complete, patch.as_of
+            return patch.names_regions, patch.complete, patch.gives_times, patch.as_of
 
         start, end = self._times[row : row + 2]
         ceilings = [*self._fluxes[1:], None]

@@ -52,6 +52,7 @@ coverage_table = Table(
     required("names_regions", Boolean),
     required("complete", Boolean),
     Column("as_of", DateTime),
+    required("gives_times", Boolean),
     Index("ix_coverage_end", "end"),
 )
 

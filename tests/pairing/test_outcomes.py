@@ -64,6 +64,15 @@ def test_a_source_without_regions_does_not_decide_a_region(db):
     assert unscored(db) == {"pending": 1}
 
 
+def test_a_list_without_times_of_day_decides_only_whole_days(db):
+    windows = [{}, {"model": "noon", "hour": 12}, {"model": "half", "event": "M1+/12h"}]
+    store(db, forecasts(*(forecast(0, **each) for each in windows)))
+    store(db, listing(at(0), at(2), flare(0, 0), gives_times=False))
+    assert (scored(db, "outcome"), unscored(db)) == ([(0, 1)], {"pending": 2})
+    store(db, listing(at(0), at(2), flare(0, 0)))
+    assert unscored(db) == {}
+
+
 def test_two_sources_never_share_a_window(db):
     halves = listing(at(0), at(0, 12)), listing(at(0, 12), at(1), source="donki")
     store(db, forecasts(forecast(0)), *halves)

@@ -76,6 +76,26 @@ def test_a_database_of_each_release_opens_whole(database_url, revision):
         assert len(scored(database)) == len(stored["pairs"][1:]) + 3
 
 
+@pytest.mark.parametrize(("last_start", "gives_times"), [("00:00", False), ("00:01", True)])
+def test_an_upgrade_finds_a_list_without_times_of_day(database_url, last_start, gives_times):
+    starts = ["2020-01-01T00:00", "2020-01-03T00:00", f"2020-01-04T{last_start}"]
+    stored = {
+        "flares": [["source", "start", "flux", "region"], *(["table", s, 1, 0] for s in starts)],
+        "coverage": [
+            ["source", "start", "end", "floor", "names_regions", "complete"],
+            ["table", "2020-01-01T00:00", "2020-01-05T00:00", 1, False, True],
+        ],
+    }
+    old = Database(database_url)
+    with old.write() as connection:
+        upgrade(connection, "0009")
+        load(connection, stored)
+    with old as database:
+        database.migrate()
+        with database.read() as connection:
+            assert connection.scalar(text("SELECT gives_times FROM coverage")) == gives_times
+
+
 def test_a_newer_database_is_refused_and_left_alone(database, database_url):
     with database.write() as connection:
         connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))

@@ -58,6 +58,7 @@ def _united(lists: Sequence[FlareList]) -> Iterator[Coverage]:
                 end=end,
                 floor=min(each.floor for each in over),
                 names_regions=all(each.names_regions for each in over),
+                gives_times=not any(each.is_untimed for each in over),
             )
 
 

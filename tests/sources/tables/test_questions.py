@@ -323,6 +323,7 @@ def test_flares_with_no_time_of_day_decide_only_whole_days(files):
     }
     whole = files(ours=["valid_from,M1+", "2024-05-03,0.3"], **given)
     assert "no times of day" in "".join(whole.account())
+    assert [each.coverage.gives_times for b in whole.batches for each in b.listings] == [False]
     for window in ("M1+,2024-05-03 12:00", "M1+/12h,2024-05-03"):
         with pytest.raises(InputError, match="give a list with start times"):
             files(ours=["event,valid_from,probability", f"{window},0.3"], **given)
