@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -16,8 +16,8 @@ from monitor.engine.notes import withdraw_notes
 from monitor.records.days import utc_now
 from monitor.records.errors import InputError
 from monitor.records.notes import Note
+from monitor.records.series import Selection
 from monitor.service import handling
-from monitor.service.handling import record_mending
 from monitor.settings import Settings
 from monitor.store.notes import read_notes
 
@@ -45,7 +45,7 @@ def acknowledge(
 ) -> None:
     """Put one note on a model's alerts, to show that they have been seen. No verdict changes."""
 
-    wanted, day = inputs.selection([model], event, lead), on.date() if on else None
+    wanted, day = Selection([model], event, lead), on.date() if on else None
     with _writing(db, config) as (connection, settings):
         added = handling.acknowledge(
             connection, settings, wanted, day, text=note, author=author, now=utc_now()
@@ -66,7 +66,7 @@ def mended(
     """Record that a model was mended, so that it is judged afresh from that day."""
 
     with _writing(db, config) as (connection, _):
-        added = record_mending(
+        added = handling.record_mending(
             connection, model, on.date(), text=note, author=author, now=utc_now()
         )
     _print([added])
@@ -97,8 +97,7 @@ def notes(
         with opened(db, config, reading=True) as (database, _), database.read() as reading:
             found = [note for note in read_notes(reading) if not model or note.model in model]
     if output != Format.TABLE:
-        rows = [n.as_json() | {"written_at": n.written_at.replace(tzinfo=UTC)} for n in found]
-        write(rows, output)
+        write([note.as_json() for note in found], output)
     elif found:
         _print(found, "withdrew note" if withdraw else "note")
     else:

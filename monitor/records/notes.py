@@ -1,7 +1,7 @@
 """What operators have written about a model: that they have seen an alert, or mended it."""
 
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from typing import Any, Literal, NamedTuple, Self
 from unicodedata import category
 
@@ -77,7 +77,7 @@ class Note:
 
     def as_json(self) -> dict[str, Any]:
         alerts = [{**key._asdict(), "fault": fault, "day": day} for key, fault, day in self.alerts]
-        return vars(self) | {"alerts": alerts}
+        return vars(self) | {"alerts": alerts, "written_at": self.written_at.replace(tzinfo=UTC)}
 
     def __str__(self) -> str:
         """As in "Acknowledged by Ana on 2024-03-02: the magnetograms are late"."""

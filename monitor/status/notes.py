@@ -5,7 +5,6 @@ from datetime import date, timedelta
 
 from monitor.records.notes import Fault, Note
 from monitor.status.series import SeriesView
-from monitor.status.standing import STUCK_DAYS
 from monitor.verification.alerts.days import YEAR
 
 
@@ -14,7 +13,7 @@ def open_faults(view: SeriesView) -> Iterator[tuple[Fault, date, date]]:
     if verdict := view.verdict:
         if starts := [episode.start for episode in view.episodes if episode.end is None]:
             yield "unreliable", min(starts), verdict.date
-        if verdict.stuck_days >= STUCK_DAYS:
+        if view.stuck:
             yield "stuck", verdict.date - timedelta(verdict.stuck_days - 1), verdict.date
     if view.shift:
         yield "shifted", view.shift.since, view.shift.day

@@ -206,3 +206,14 @@ def test_a_note_on_a_stuck_series_shows_for_that_run_alone(sqlite_database):
     assert noted(sqlite_database) == {"M1+"}
     store(sqlite_database, given(frozen[40:]))
     assert noted(sqlite_database) == set()
+
+
+def test_a_series_gives_its_notes_as_the_list_of_notes_does(sqlite_database, sqlite_url):
+    store(sqlite_database, given(simulated_pairs(0, 200, slice(200))))
+    cli("acknowledge", "--model", "m", "--note", "Seen", "--on", "2020-07-01", "--db", sqlite_url)
+    notes, (row, *_) = (
+        json.loads(cli(command, "--format", "json", "--db", sqlite_url).stdout)
+        for command in ("notes", "status")
+    )
+    assert row["notes"] == notes
+    assert notes[0]["alerts"][0]["fault"] == "unreliable"
