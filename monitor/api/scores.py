@@ -162,7 +162,9 @@ def compare(
     require_sound(confidence=confidence)
     if score not in (known := get_args(comparison.Score)):
         raise InputError(f"score is one of {', '.join(known)}; got {score!r}")
-    return ranking(pairs_of(histories(pairs)), score, confidence)
+    found = histories(pairs)
+    derived = {each.key.model for each in found if each.derived}
+    return ranking(pairs_of(found), score, confidence, derived)
 
 
 def largest_flare(pairs: Dated) -> pl.DataFrame:

@@ -115,7 +115,9 @@ def histories(given: Dated, scoring: Scoring | None = None) -> list[History]:
         given = read(given)
     elif isinstance(given, Sequence):
         given = read(*given)
-    records = given._records if isinstance(given, Tables) else Records(dated_pairs(given))
+    records = (
+        given._records if isinstance(given, Tables) else Records.of([dated_pairs(given)], utc_now())
+    )
     found = list(review_records(records, (scoring or Scoring()).rules))
     left = Counter(reason for each in found for reason in each.unscored["reason"])
     if not any(len(each.pairs) for each in found):

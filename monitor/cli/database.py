@@ -69,14 +69,6 @@ def stored_histories(
         yield from review_records(records.opening_at(opens), stored_rules(connection), wanted)
 
 
-def stored_models(db: str | None, config: Path | None) -> set[str]:
-    database = database_of(db, load_settings(config))
-    if is_missing(database):
-        return set()
-    with database, database.read() as connection:
-        return set(read_models(connection))
-
-
 def is_missing(database: Database) -> bool:
     file = Path(str(database.engine.url.database))
     return database.is_sqlite and not (file.exists() and file.stat().st_size)

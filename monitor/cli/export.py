@@ -8,14 +8,12 @@ import polars as pl
 import typer
 
 from monitor.cli import inputs
-from monitor.cli.database import stored_models
 from monitor.metrics.history import openmetrics
 from monitor.pairing.pairs import VALID_FROM
 from monitor.records.batches import PAIRS
 from monitor.records.days import utc_now
 from monitor.records.errors import InputError
 from monitor.records.events import NO_REGION
-from monitor.records.series import DERIVED_NAMES
 from monitor.records.spreadsheet import write_csv
 from monitor.settings import Settings
 from monitor.status.history import TIMELINE_COLUMNS
@@ -39,13 +37,15 @@ def export_pairs(
     start = pl.when(short).then(VALID_FROM.dt.to_string("%Y-%m-%dT%H:%M:%SZ"))
     day = pl.coalesce(start, pl.col("date").cast(pl.String)).alias("date")
     opens = VALID_FROM.dt.to_string("%H:%M").alias("opens")
-    own = set(DERIVED_NAMES) - stored_models(given.db, given.config)
-    derived = pl.col("model").is_in(own).cast(pl.Int8).alias("derived")
     columns = (day, "model", "event", "lead", region, "probability", "outcome")
+    days = given.days
     _write_all(
-        (history.plain_pairs(given.days) for history in given.histories()),
-        PAIRS.to_frame(),
-        (*columns, "distribution", "spread", opens, derived),
+        (
+            each.plain_pairs(days).with_columns(derived=int(each.derived))
+            for each in given.histories()
+        ),
+        PAIRS.to_frame().with_columns(derived=0),
+        (*columns, "distribution", "spread", opens, "derived"),
     )
 
 
@@ -62,9 +62,8 @@ def export_timeline(
 
 
 def _write_all(
-    frames: Iterable["pl.DataFrame"], empty: "pl.DataFrame", columns: Sequence["str | pl.Expr"]
+    frames: Iterable[pl.DataFrame], empty: pl.DataFrame, columns: Sequence[str | pl.Expr]
 ) -> None:
-
     remaining = iter(frames)
     write_csv(next(remaining, empty).select(columns), sys.stdout)
     for frame in remaining:

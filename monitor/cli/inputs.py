@@ -18,7 +18,7 @@ from monitor.pairing.pairs import OVERLAPPING, left_out
 from monitor.records.batches import Observations
 from monitor.records.days import ALL_TIME, Days, utc_now
 from monitor.records.errors import InputError, NoPairsError
-from monitor.records.series import DERIVED_NAMES, Selection, SeriesKey
+from monitor.records.series import Selection, SeriesKey
 from monitor.records.wording import listed
 from monitor.settings import Settings, load_settings
 from monitor.settings.tables import Reader, TableOptions
@@ -133,9 +133,9 @@ class Inputs:
         return self.settings.confidence
 
     @cached_property
-    def present(self) -> set[SeriesKey]:
-        """The series that `scored_histories` has met in the period, whether scored or not."""
-        return set()
+    def present(self) -> dict[SeriesKey, bool]:
+        """Whether each series that `scored_histories` has met, scored or not, is derived."""
+        return {}
 
     def refuse_overwriting(self, written: Path | None) -> None:
         for file in self.files or ():
@@ -166,7 +166,7 @@ class Inputs:
         days, found = self.days, False
         for history in self.histories() if self.files else self._accounted(self.histories()):
             if history.touches(days):
-                self.present.add(history.key)
+                self.present[history.key] = history.derived
             if history.pairs["date"].is_between(*days).any():
                 found = True
                 yield history
@@ -192,17 +192,10 @@ class Inputs:
         days = Days(last=self.days.last) if with_earlier else self.days
         return pairs_of(self.scored_histories(), days)
 
-    @cached_property
+    @property
     def derived(self) -> set[str]:
         """The monitor's own models among those present. A user's may have taken their names."""
-        names = {key.model for key in self.present}.intersection(DERIVED_NAMES)
-        if self.files or not names:
-            return set()
-        from monitor.cli.database import database_of
-        from monitor.store.forecasts import read_models
-
-        with database_of(self.db, self.settings) as database, database.read() as connection:
-            return names.difference(read_models(connection))
+        return {key.model for key, derived in self.present.items() if derived}
 
     @property
     def observed_in_files(self) -> Observations | None:
@@ -265,8 +258,3 @@ def period(first: datetime | None, last: datetime | None) -> Days:
 def refuse_overwriting(read: Path | None, written: Path | None) -> None:
     if read and written and read.exists() and written.exists() and read.samefile(written):
         raise InputError(f"{written} is the input; write to another file")
-
-
-def selection(models: list[str] | None, event: str | None, lead: int | None) -> Selection:
-    """The series that --model, --event and --lead pick."""
-    return Selection(models, event, lead)

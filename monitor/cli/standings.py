@@ -61,12 +61,13 @@ def failing_standing(word: str | None) -> Standing | None:
     raise InputError(f"--fail-on is one of {', '.join(_FAILING)}; got {word!r}")
 
 
-def fail_on(limit: Standing | None, statuses: Sequence[Status]) -> None:
+def fail_on(limit: Standing | None, statuses: Sequence[Status], named: bool) -> None:
+    """The monitor's own series count only where the models are `named`."""
     if limit is None:
         return
-    judged = [each for each in statuses if not each.derived]
+    judged = [each for each in statuses if named or not each.derived]
     if not judged:  # or a misspelt name would pass for ever
-        raise InputError("--fail-on has no series to judge; the monitor's own do not count")
+        raise InputError("--fail-on has no series to judge")
     # A series that has stopped still fails as out of date once it has ended, unless it is retired.
     lapsed = Standing.OUT_OF_DATE.rank <= limit.rank
     if failing := [s for s in judged if s.standing.rank <= limit.rank or (lapsed and s.stopped)]:

@@ -47,4 +47,4 @@ def status(
         standings.show(fleet.entries, output, window, curves, settings.confidence)
     elif fleet.entries:
         standings.print_glance(fleet)
-    standings.fail_on(limit, fleet.entries)
+    standings.fail_on(limit, fleet.entries, named=bool(given.model))

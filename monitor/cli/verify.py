@@ -47,4 +47,4 @@ def verify(
         raise InputError(f"no pairs in {', '.join(map(str, given.files))} match")
     statuses.sort(key=lambda each: each.rank)
     standings.show(statuses, output, window or "all", curves, confidence)
-    standings.fail_on(limit, statuses)
+    standings.fail_on(limit, statuses, named=bool(given.model))

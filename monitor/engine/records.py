@@ -46,6 +46,7 @@ class Records:
     pairs: pl.DataFrame
     forecasts: pl.DataFrame = field(default_factory=FORECASTS.to_frame)
     seen: Observations | None = None
+    derived: frozenset[str] = frozenset()  # the models that an export marks as the monitor's own
 
     @classmethod
     def of(cls, batches: Sequence[Batch], now: datetime) -> Self:
@@ -68,7 +69,7 @@ class Records:
             )
         for rows in (pairs, forecasts):
             refuse_too_many(rows.n_unique(["model", "event", "lead"]))
-        return cls(pairs, forecasts, seen)
+        return cls(pairs, forecasts, seen, frozenset().union(*(each.derived for each in batches)))
 
     def opening_at(self, hour: int) -> Self:
         """With only the windows that open in that hour, so that no earlier one sets them aside."""

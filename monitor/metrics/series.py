@@ -126,9 +126,9 @@ def _verdicts(views: Sequence[SeriesView]) -> Iterator[Metric]:
 
 def _figures(views: Sequence[SeriesView]) -> Iterator[Metric]:
     windows = [
-        (series_labels(view.key, window=name), window.figures)
+        (series_labels(view.key, window=name), figures)
         for view in views
-        for name, window in view.windows.items()
+        for name, figures in view.figures.items()
     ]
     for field, metric in FIGURE_METRICS.items():
         yield gauge(*metric, ((labels, getattr(figures, field)) for labels, figures in windows))

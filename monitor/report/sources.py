@@ -23,8 +23,8 @@ class Sources:
 
     @classmethod
     def of_files(cls, histories: Sequence[History], seen: Observations | None = None) -> Self:
-        """Every model in a file is the user's, even one that is called "consensus"."""
-        names = {each.key.model for each in histories}
+        """A model in a file is the user's, unless an export marks it as the monitor's own."""
+        names = {each.key.model for each in histories if not each.derived}
         return cls(histories, {name: Model(name, own=True, public=False) for name in names}, seen)
 
     @classmethod

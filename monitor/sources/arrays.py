@@ -32,13 +32,14 @@ class PandasFrame(Protocol):
 Frame = pl.DataFrame | PandasFrame | Mapping[str, ArrayLike]
 
 
-def dated_pairs(given: Frame) -> pl.DataFrame:
-    """A table with date, probability and outcome, as records.PAIRS."""
+def dated_pairs(given: Frame) -> TableBatch:
+    """A table with date, probability and outcome."""
     batch = read_grid(_grid(_as_polars(given)), DEFAULT_MODEL, _IN_PYTHON)
     if batch.listings or len(batch.forecasts):
         kind = "flares" if batch.listings else "forecasts"
         raise InputError(f"pairs need date, probability and outcome; got a table of {kind}")
-    return _counted(batch.pairs, sum(batch.skipped.values()))
+    _counted(batch.pairs, sum(batch.skipped.values()))
+    return batch
 
 
 def read_frame(given: Frame, name: str, options: TableOptions) -> TableBatch:

@@ -19,7 +19,7 @@ from monitor.status.history import History
 from monitor.verification.scores import comparison, largest_flare
 from monitor.verification.scores.counts import to_ticks
 from monitor.verification.scores.grouping import series_in
-from monitor.verification.scores.references import REFERENCES
+from monitor.verification.scores.references import FLARE_HISTORY, REFERENCES
 
 Row = Mapping[str, Any]
 
@@ -68,12 +68,16 @@ def ranking(
     references = dict(REFERENCES)
     if len(models := pairs.filter(~pl.col("model").is_in(list(derived)))):
         window = ("event", "lead", "date", "region", pl.col("opens") // 60)
-        for name in set(derived).intersection(CONSENSUS_NAMES):
+        for name in sorted(derived):
+            column = "consensus" if name in CONSENSUS_NAMES else REFERENCES[FLARE_HISTORY]
+            if column in models and models[column].is_not_null().any():
+                continue  # the flares give it, on each model's own windows
             own = pairs.filter(model=name)
-            own = own.select(*window, consensus=to_ticks(own["probability"]))
+            own = own.select(*window, pl.Series(column, to_ticks(own["probability"])))
             on = ("event", "lead", "date", "region", "opens")
             joined = models.select(window).join(own, on, "left", maintain_order="left")
-            models, references[name] = models.with_columns(joined["consensus"]), "consensus"
+            models = models.with_columns(joined[column])
+            references |= {} if column in references.values() else {name: column}
         pairs = models
     table, known = comparison.compare(pairs, score, confidence, references), series_in(pairs)
     rows: list[Row] = []

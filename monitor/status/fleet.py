@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 from monitor.pairing.pairs import PENDING
 from monitor.records.events import Event
-from monitor.records.series import is_derived
 from monitor.records.wording import plural
 from monitor.settings import ModelSettings, Settings
 from monitor.status.series import SeriesView, Status, status_of
@@ -156,7 +155,7 @@ def _model(
     regions_seen: date | None,
 ) -> ModelStatus:
     own = name in snapshot.models and snapshot.models[name].own
-    derived = is_derived(name, snapshot.models)
+    derived = views[0].derived
     chosen = settings.models.get(name, ModelSettings(notify=own))
     patience = settings.stale_after(name)
     # A retirement has no date, so it counts from the last forecast. The database remembers it.
@@ -178,7 +177,7 @@ def _model(
 
     def status(view: SeriesView) -> Status:
         if view.key in retired:
-            return replace(status_of(view, retired=True), derived=derived)
+            return status_of(view, retired=True)
         stopped = not derived and _has_stopped(view, now, patience)
         last = issued if silent else view.last_issued if stopped else None
         aged = status_of(view, now.date(), patience, last.date() if last else None)
@@ -186,7 +185,7 @@ def _model(
         # New, unscored forecasts must not cause a very old alert to be sent.
         if view.unreliable or view.stuck:
             recent = now.date() - (view.as_of or now.date()) < ENDED_AFTER
-        return replace(aged, stopped=stopped, notifies=notifies and recent, derived=derived)
+        return replace(aged, stopped=stopped, notifies=notifies and recent)
 
     entries = sorted(map(status, views), key=_rank)
     public = name in snapshot.models and snapshot.models[name].public

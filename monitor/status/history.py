@@ -19,7 +19,7 @@ from monitor.records.chunks import in_chunks
 from monitor.records.days import ALL_TIME, Days
 from monitor.records.events import Event
 from monitor.records.notes import Note
-from monitor.records.series import DERIVED_NAMES, EVERY_SERIES, SeriesKey
+from monitor.records.series import EVERY_SERIES, SeriesKey
 from monitor.settings.scoring import Rules, RulesOf, Scoring
 from monitor.status.changes import Change, advised_days, last_change
 from monitor.status.series import HEADLINE_WINDOW, SeriesView, Shift, Window
@@ -60,6 +60,7 @@ class History:
     unscored: pl.DataFrame
     shifts: pl.DataFrame
     notes: tuple[Note, ...] = ()
+    derived: bool = False  # the monitor makes it
 
     @cached_property
     def timeline(self) -> pl.DataFrame:
@@ -99,7 +100,7 @@ class History:
             view = replace(view, advised_pairs=Daily.of(advised))
         overlapping = (e for e in view.episodes if e.end is None or e.end > days.first)
         notes = tuple(note for note in self.notes if note.day <= days.last)
-        view = replace(view, episodes=tuple(overlapping), notes=notes)
+        view = replace(view, episodes=tuple(overlapping), notes=notes, derived=self.derived)
         return view if days.last == ALL_TIME.last else self._with_issues(view, days.times[1])
 
     def _milestones(self, last: date) -> pl.DataFrame:
@@ -120,11 +121,10 @@ class History:
         """The record as it stood at the moment. None if the series had not begun."""
         closes = VALID_FROM + timedelta(hours=Event.parse(self.key.event).hours)
         # A pair that came whole has its outcome. Any other waits for the list of flares to settle.
-        derived = self.key.model in DERIVED_NAMES
-        paired = pl.col("issued_at").is_not_null() | derived
+        paired = pl.col("issued_at").is_not_null() | self.derived
         closed = pl.when(paired).then(closes + NOTICE).otherwise(closes) <= moment
         # The monitor's own forecast is there from when a model may first issue for that day.
-        unstamped = VALID_FROM - timedelta(self.key.lead) if derived else closes
+        unstamped = VALID_FROM - timedelta(self.key.lead) if self.derived else closes
         issued = pl.coalesce("issued_at", unstamped) <= moment
         waiting = self.pairs.filter(issued, ~closed).with_columns(reason=pl.lit(PENDING))
         unscored = pl.concat([self.unscored.filter(issued), waiting], how="diagonal_relaxed")
@@ -140,6 +140,7 @@ class History:
             unscored,
             self.shifts.filter(pl.col("date").is_in(forecast.implode())),
             notes,
+            self.derived,
         )
 
     def _with_issues(self, view: SeriesView, moment: datetime) -> SeriesView:
@@ -216,7 +217,7 @@ def review(
 def review_records(
     records: Records, rules_of: RulesOf, wanted: Wanted = EVERY_SERIES
 ) -> Iterator[History]:
-    """The same for records of any kind. The monitor's own models are not among the series."""
+    """The same for records of any kind. It derives none of the monitor's own models."""
     rules_of = cache(rules_of)
     windows = records.windows(rules_of)
     ids = {key: each for each, key in enumerate(series_of(windows))}
@@ -234,7 +235,8 @@ def review_records(
         own = pairs.filter(pl.col("series_id").is_in(list(keys)))
         lags = {each: known_lag(key) for each, key in keys.items()}
         scored = own.hstack(references(own, own, lags))
-        yield from histories_of(keys, rules_of, scored, unscored, shifts)
+        for each in histories_of(keys, rules_of, scored, unscored, shifts):
+            yield replace(each, derived=each.key.model in records.derived)
 
 
 def rules_at(rules: Rules, notes: Sequence[Note], moment: datetime) -> Rules:

@@ -1,6 +1,5 @@
 """A series as JSON, for `--format json` and the HTTP API alike."""
 
-from datetime import UTC
 from typing import Any
 
 import polars as pl
@@ -52,16 +51,14 @@ def series_json(status: Status, confidence: float, curves: bool = False) -> list
         "advice": remedy_for(view).diagnosis.advice,
         **view.unscored,
         "episodes": [vars(episode) for episode in view.episodes],
-        "notes": [
-            vars(note) | {"written_at": note.written_at.replace(tzinfo=UTC)} for note in view.notes
-        ],
+        "notes": [note.as_json() for note in view.notes],
     }
     return [
         {
             **view.key._asdict(),
             "window": name,
             "as_of": view.as_of,
-            **vars(window.figures),
+            **vars(view.figures[name]),
             **state,
             **(_curves(window.counts, view.inflation, confidence) if curves else {}),
         }

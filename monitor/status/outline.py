@@ -35,6 +35,7 @@ class Outline:
             stored.read_days(connection, tables.unscored, {}).drop("series_id"),
             stored.read_days(connection, tables.shifts, ever).drop("series_id"),
             view.notes,
+            view.derived,
         )
         many = len(pairs) > MANY_PAIRS
         return cls(history, stored.read_days(connection, timeline_table, ever) if many else None)

@@ -25,7 +25,7 @@ from monitor.pairing.flare_history import FlareHistory
 from monitor.records.batches import PAIRS
 from monitor.records.chunks import in_chunks
 from monitor.records.days import ALL_TIME, Days
-from monitor.records.series import EVERY_SERIES, SeriesKey
+from monitor.records.series import EVERY_SERIES, SeriesKey, is_derived
 from monitor.settings.scoring import RulesOf
 from monitor.status.history import History, Wanted, histories_of, rules_at
 from monitor.status.series import SeriesView, Shift, worst_first
@@ -69,7 +69,8 @@ def take_snapshot(
     for chunk in in_chunks(dict.fromkeys(revisions.keys() - views.keys(), 0)):
         keys = {revisions[key].id: key for key in chunk}
         for view in _read_views(connection, keys, rules_of, confidence):
-            views[view.key] = replace(view, notes=notes_of(view.key))
+            derived = is_derived(view.key.model, models)
+            views[view.key] = replace(view, notes=notes_of(view.key), derived=derived)
     return Snapshot(worst_first(views.values()), models, revisions)
 
 
@@ -178,6 +179,7 @@ def _with_advised_pairs(
 def read_histories(connection: Connection, wanted: Wanted = EVERY_SERIES) -> Iterator[History]:
     """Each stored series, read a few at a time."""
     rules_of, notes_of = stored_rules(connection), stored_notes(connection)
+    models = read_models(connection)
     found = [(each, key) for key, each in stored.series_ids(connection).items() if wanted(key)]
     for at in range(0, len(found), _HISTORIES_AT_ONCE):
         keys = dict(found[at : at + _HISTORIES_AT_ONCE])
@@ -186,7 +188,8 @@ def read_histories(connection: Connection, wanted: Wanted = EVERY_SERIES) -> Ite
             for table in (tables.pairs, tables.unscored, tables.shifts)
         )
         for history in histories_of(keys, rules_of, *frames):
-            yield replace(history, notes=notes_of(history.key))
+            derived = is_derived(history.key.model, models)
+            yield replace(history, notes=notes_of(history.key), derived=derived)
 
 
 _LEVELS = ("probability", "usual", "peer_level", "flare_history")

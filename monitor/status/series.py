@@ -105,6 +105,7 @@ class SeriesView:
     advised_pairs: Daily | None = None  # the pairs in `days_to_read`
     notes: tuple[Note, ...] = ()  # operators' notes on it and on its model, oldest first
     went_on: bool = False  # the view is of a past moment, and the series forecast after it
+    derived: bool = False  # the monitor makes it, so it never counts as a model's
 
     @classmethod
     def of(
@@ -189,6 +190,15 @@ class SeriesView:
     @property
     def stuck(self) -> bool:
         return is_stuck(self.verdict)
+
+    @cached_property
+    def figures(self) -> dict[str, Figures]:
+        """Of every window, which is quicker than asking each."""
+        histograms = [window.histogram for window in self.windows.values()]
+        found = Figures.of_each(
+            histograms, self.inflation, self.windows[HEADLINE_WINDOW].confidence
+        )
+        return dict(zip(self.windows, found, strict=True))
 
     @cached_property
     def gap(self) -> Gap | None:
@@ -298,11 +308,14 @@ class Status:
     lapsed: bool = False  # its verdict is old, though it may still stand as on alert or shifted
     stopped: bool = False  # a regular full-disk series whose next forecast is overdue
     notifies: bool = False  # its alerts are sent to its model's owner
-    derived: bool = False  # the monitor makes it, so it never counts as a model's
 
     @property
     def key(self) -> SeriesKey:
         return self.view.key
+
+    @property
+    def derived(self) -> bool:
+        return self.view.derived
 
     @property
     def answer(self) -> Answer:

@@ -19,7 +19,7 @@ from monitor.records.days import ALL_TIME, Days, as_utc
 from monitor.records.errors import InputError
 from monitor.records.events import NO_REGION, Event
 from monitor.records.limits import FIRST_YEAR
-from monitor.records.series import DERIVED_NAMES, SCOPE, SeriesKey, consensus_name
+from monitor.records.series import SCOPE, SeriesKey, consensus_name
 from monitor.settings.scoring import RulesOf
 from monitor.status.corrections import proven_correction
 from monitor.status.flares import FlareList, rotation_to
@@ -120,9 +120,7 @@ def read_issued(
         snapshot = replace(
             snapshot,
             series=tuple(
-                v
-                for v in snapshot.series
-                if v.key.model not in DERIVED_NAMES or v.last_scored or v.key in forecasts
+                v for v in snapshot.series if not v.derived or v.last_scored or v.key in forecasts
             ),
         )
     ids = blends.ids
@@ -218,7 +216,9 @@ def read_corrections(connection: Connection, issued: Issued, known: Corrections)
         spans = {ids[view.key]: ALL_TIME} if view.key in ids else {}
         pairs = read_days(connection, tables.pairs, spans)
         waiting = read_days(connection, tables.unscored, spans, where=pending)
-        history = History(view.key, view.rules, pairs, waiting, SHIFTS.to_frame())
+        history = History(
+            view.key, view.rules, pairs, waiting, SHIFTS.to_frame(), derived=view.derived
+        )
         then = history.at(issued.moment) if issued.past else history
         stood = (view.verdict, view.change) if view.verdict else None
         correction = proven_correction(then, issued.moment.date(), stood) if then else None

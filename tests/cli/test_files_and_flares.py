@@ -6,7 +6,7 @@ import pytest
 
 import monitor
 from monitor.verification.scores.references import REFERENCES
-from tests.cli.analysing import invoke, rows
+from tests.cli.analysing import invoke, rows, run
 from tests.processes import cli
 
 DAYS = 150
@@ -130,3 +130,32 @@ def test_forecasts_or_flares_alone_are_refused(desk):
     (forecasts, flares), *_ = desk
     assert "a list of flares" in cli("verify", forecasts, expect=1).stderr
     assert "flares alone" in cli("verify", flares, *LISTED, expect=1).stderr
+
+
+@pytest.fixture(scope="module")
+def export(desk):
+    files, url, *_ = desk
+    path = files[0].with_name("export.csv")
+    path.write_text(run("export", "pairs", "--db", url))
+    return path
+
+
+def test_an_export_is_ranked_as_its_database_is(desk, export):
+    _, url, *_ = desk
+    stored = rows("compare", "--db", url, "--event", "M1+")
+    assert rows("compare", export, "--event", "M1+") == stored
+    for pairs in (export, pl.read_csv(export)):
+        ranked = monitor.compare(pairs).filter(reference=False)
+        assert ranked["model"].to_list() == ["desk"]
+        derived = monitor.verify(pairs).filter("derived")
+        assert set(derived["model"]) == {"consensus", "flare-history"}
+
+
+@pytest.mark.parametrize("gate", ["verify --fail-on unreliable", "skill --fail-below -1"])
+def test_a_gate_spares_what_an_export_marks_unless_it_is_named(gate, export, tmp_path):
+    wrong = pl.when(model="consensus").then(pl.col("probability") ** 0.02).otherwise("probability")
+    pairs = pl.read_csv(export).filter(event="M1+").with_columns(probability=wrong)
+    pairs.write_csv(marked := tmp_path / "marked.csv")
+    pairs.with_columns(derived=0).write_csv(own := tmp_path / "own.csv")
+    for words, code in (([marked], 0), ([marked, "--model", "consensus"], 1), ([own], 1)):
+        assert invoke(*gate.split(), *words).exit_code == code

@@ -58,7 +58,6 @@ def test_exported_pairs_verify_to_the_same_figures_and_timeline(swpc, shared, tm
     stored = json.loads(cli("status", "--format", "json", "--db", swpc).stdout)
     # A file is judged as of its own last day, and a database as of today.
     dated = dict.fromkeys(("standing", "answer", "reason", "caveat", "trusted", "pending", "late"))
-    dated["derived"] = None  # in a file, every series is a model's
     assert {row["standing"] for row in stored} == {"ended"}
     assert sorted((row | dated for row in verified), key=str) == sorted(
         (row | dated for row in stored), key=str

@@ -71,7 +71,10 @@ def test_a_model_that_says_only_yes_or_no_has_no_gap(sound):
 
 def test_a_glance_has_a_line_for_each_model_and_a_sentence_for_each_fault(faulty, sound, capsys):
     views = [faulty, *(renamed(sound, lead=lead) for lead in (2, 3))]
-    views += [renamed(sound, model="b"), renamed(faulty, model="flare-history")]
+    views += [
+        renamed(sound, model="b"),
+        replace(renamed(faulty, model="flare-history"), derived=True),
+    ]
     text = glance(views, 1, capsys)
     lines = [" ".join(line.split()) for line in text.splitlines()]
     assert lines[0] == "3 of 4 forecasts can be trusted."

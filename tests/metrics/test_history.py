@@ -1,4 +1,5 @@
 import subprocess
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 import polars as pl
@@ -117,8 +118,11 @@ def test_the_timeline_has_the_rules_own_standing_on_every_day():
     assert history.plain_timeline(Days(last=date(2000, 1, 1))).is_empty()
 
 
-def test_a_series_has_the_same_metrics_whatever_it_is_called():
-    pairs, now = simulated_pairs(0, 100), datetime(2022, 1, 1)
-    metrics = exported(pairs.with_columns(model=pl.lit("consensus")), now)
-    assert metrics["flare_pss_gap_noise_high"]
-    assert metrics == exported(pairs, now)
+def test_the_monitors_own_series_have_every_metric_too():
+    (history,) = review(simulated_pairs(0, 100, model="consensus"), Scoring())
+    plain, derived = (
+        "".join(openmetrics([each], 0.99, ALL_TIME, datetime(2022, 1, 1)))
+        for each in (history, replace(history, derived=True))
+    )
+    assert "\nflare_pss_gap_noise_high{" in derived
+    assert derived == plain

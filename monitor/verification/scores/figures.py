@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self, SupportsFloat
 
@@ -12,7 +12,7 @@ import polars as pl
 from monitor.verification.scores import kernel, proper
 from monitor.verification.scores.chance import gap_range
 from monitor.verification.scores.counts import TICKS, Bools, Counts, Floats, Ints
-from monitor.verification.scores.histograms import Histogram, rolling_histograms
+from monitor.verification.scores.histograms import Histogram, as_block, rolling_histograms
 
 _OF_RANK = ("auc", "pss_max", "mcb", "dsc")  # the figures that go by the order of the probabilities
 _OF_CHANCE = ("gap_noise_low", "gap_noise_high")
@@ -52,15 +52,23 @@ class Figures:
 
     @classmethod
     def of(cls, histogram: Histogram, inflation: float, confidence: float) -> Self:
-        counts = histogram.counts
-        total = {name: sums.sum() for name, sums in histogram.terms.items()}
-        blurred = _is_blurred(counts, histogram.terms["blurred_pairs"])
-        figures: dict[str, SupportsFloat] = {
-            **_measured(counts, total, blurred),
-            **dict(zip(_OF_CHANCE, gap_range(counts, inflation, confidence), strict=True)),
-        }
-        floats = {name: defined(figure) for name, figure in figures.items()}
-        return cls(int(total["pairs"]), int(total["events"]), **floats, blurred=bool(blurred))
+        return cls.of_each([histogram], inflation, confidence)[0]
+
+    @classmethod
+    def of_each(
+        cls, histograms: Sequence[Histogram], inflation: float, confidence: float
+    ) -> list[Self]:
+        """Several windows of one series cost little more than one does."""
+        counts, total, blurred_pairs = as_block(histograms)
+        blurred = _is_blurred(counts, blurred_pairs)
+        block = _measured(counts, total, blurred)
+        block |= _by_chance(counts, np.full(len(histograms), inflation), confidence)
+        floats = (map(defined, row) for row in np.transpose([*block.values()]).tolist())
+        rest = zip(total["pairs"].tolist(), total["events"].tolist(), blurred.tolist(), strict=True)
+        return [
+            cls(pairs, events, **dict(zip(block, row, strict=True)), blurred=is_blurred)
+            for row, (pairs, events, is_blurred) in zip(floats, rest, strict=True)
+        ]
 
 
 def rolling_figures(
@@ -69,26 +77,27 @@ def rolling_figures(
     """The same figures for many windows of one series' pairs, by field. NaN is undefined.
 
     Each window has `length` days, and ends on one of `ends`, which are days since 1970.
-    The ranges of chance take most of the time, and are left out where `inflation` is NaN.
     """
     found, at = defaultdict(list), 0
     for counts, total, blurred_pairs in rolling_histograms(pairs, length, ends):
-        chance = np.full((len(counts.pairs), 2), np.nan)
-        for row in np.flatnonzero(~np.isnan(inflation[at : at + len(chance)])).tolist():
-            chance[row] = gap_range(counts.window(row), inflation[at + row], confidence)
-        at += len(chance)
         figures = {
             **{name: total[name] for name in ("pairs", "events")},
             **_measured(counts, total, _is_blurred(counts, blurred_pairs)),
-            **dict(zip(_OF_CHANCE, chance.T, strict=True)),
+            **_by_chance(counts, inflation[at : at + len(counts.pairs)], confidence),
         }
+        at += len(counts.pairs)
         for name, values in figures.items():
             found[name].append(values)
     return {name: np.concatenate(blocks, dtype=np.float64) for name, blocks in found.items()}
 
 
+def _by_chance(counts: Counts, inflation: Floats, confidence: float) -> dict[str, Floats]:
+    ranges = [gap_range(counts.window(row), each, confidence) for row, each in enumerate(inflation)]
+    return dict(zip(_OF_CHANCE, np.transpose(ranges), strict=True))
+
+
 def _measured(counts: Counts, total: Mapping[str, Ints], blurred: Bools) -> dict[str, Floats]:
-    """Of one window or a block of them. `total` is each of the histogram's terms, summed."""
+    """Of a block of windows. `total` is each of the histogram's terms, summed."""
 
     def share(top: str, bottom: str, unit: float = 1) -> Floats:
         return kernel.ratio(total[top], total[bottom] * float(unit))

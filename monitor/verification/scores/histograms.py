@@ -109,6 +109,16 @@ class Histogram(NamedTuple):
         return count_windows(pairs, Windows((), None))[ALL_DAYS]
 
 
+def as_block(histograms: Sequence[Histogram]) -> tuple[Counts, dict[str, Ints], Ints]:
+    """Some windows in the form that `rolling_histograms` gives."""
+    ticks = np.unique(np.concatenate([each.counts.ticks for each in histograms]))
+    cells = np.zeros((len(_TERMS), len(histograms), len(ticks)), dtype=np.int64)
+    for row, each in enumerate(histograms):
+        cells[:, row, ticks.searchsorted(each.counts.ticks)] = [each.terms[n] for n in _TERMS]
+    terms, totals = (dict(zip(_TERMS, sums, strict=True)) for sums in (cells, cells.sum(axis=2)))
+    return Counts(ticks, terms["pairs"], terms["events"]), totals, terms["blurred_pairs"]
+
+
 def split_histograms(cells: pl.DataFrame) -> dict[int, dict[int, Histogram]]:
     """By series and by the window's length. One that has no cells is empty, and not missing."""
     ids, lengths, ticks = (cells[name].to_numpy() for name in CELL)

@@ -68,5 +68,7 @@ def spherical(counts: Counts) -> Floats:
 
 def _mean_score(rule: Rule, counts: Counts) -> Floats:
     if_quiet, if_flare = rule(two_states(counts.probabilities)).T
-    total = (counts.pairs - counts.events) @ if_quiet + counts.events @ if_flare
+    # Unlike `@`, this rounds a window alike whatever block it is in.
+    total = np.einsum("...v,v", counts.pairs - counts.events, if_quiet)
+    total += np.einsum("...v,v", counts.events, if_flare)
     return ratio(total, counts.total_pairs)
