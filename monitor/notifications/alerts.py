@@ -187,7 +187,7 @@ def _of_series(status: Status, today: Today) -> Iterator[tuple[Kind, str]]:
         return f"{_standing(status, since)} {finding} {what_to_use(status, today)}"
 
     if verdict and view.unreliable:
-        text = told(evidence(view.key, verdict), view.since)
+        text = told(evidence(verdict), view.since)
         kinds = (Kind.DRIFTING, Kind.UNRELIABLE) if view.drifting else (Kind.UNRELIABLE,)
         yield from ((kind, text) for kind in kinds)
     if verdict and view.stuck:

@@ -96,7 +96,7 @@ def _alerts(result: Result) -> Iterator[Spell]:
         else:
             standing, evidence = (
                 view.state,
-                sentences.evidence(view.key, view.verdict) if view.verdict else episode.evidence,
+                sentences.evidence(view.verdict) if view.verdict else episode.evidence,
             )
         yield _spell(result, standing, episode.start, episode.end, evidence)
 

@@ -62,9 +62,14 @@ def forecast_count(key: SeriesKey, pairs: int) -> str:
     return f"on {plural(pairs, 'region-day' if regions else 'day')}"
 
 
+def expected_figure(expected: float, observed: int) -> str:
+    """With as many digits as keep it on its own side of what was observed."""
+    return rounded(expected, observed, digits=max(len(f"{expected:.0f}"), 2))
+
+
 def expectation(key: SeriesKey, expected: float, observed: int) -> str:
     """The flares that some forecasts promised, and those that came."""
-    figure = rounded(expected, observed, digits=max(len(f"{expected:.0f}"), 2))
+    figure = expected_figure(expected, observed)
     daily = key.scope == "disk" and Event.parse(key.event).hours == 24
     flared = f"flare day{'' if figure == '1' else 's'}" if daily else "with a flare"
     came = f"there {'was' if observed == 1 else 'were'} {observed:,}"

@@ -6,11 +6,10 @@ import numpy as np
 
 from monitor.records.days import Days
 from monitor.records.wording import exact_percent, points
-from monitor.verification.alerts.drifting import BIN_EDGES, THRESHOLD_CONFIDENCE, fit_line
+from monitor.verification.alerts.drifting import THRESHOLD_CONFIDENCE, fitted_threshold
+from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.alerts.verdict import Verdict
 from monitor.verification.scores.counts import Counts
-
-_LEAST = 2  # flares, and quiet forecasts, that it takes to place the best threshold
 
 
 class Gap(NamedTuple):
@@ -31,12 +30,9 @@ class Gap(NamedTuple):
     @classmethod
     def of(cls, counts: Counts, days: Days, inflation: float) -> Self | None:
         pairs, events = int(counts.total_pairs), int(counts.total_events)
-        if min(events, pairs - events) < _LEAST:
+        if min(events, pairs - events) < TUNING.drifting.min_count:
             return None
-        terms = (counts.pairs, counts.events, counts.pairs * counts.ticks)
-        bins = (np.histogram(counts.ticks, BIN_EDGES, weights=term)[0][None] for term in terms)
-        best = fit_line(next(bins), next(bins), next(bins), np.array([inflation])).best_threshold()
-        return cls._of(best[:, 0].tolist(), events / pairs, days)
+        return cls._of(fitted_threshold(counts, inflation), events / pairs, days)
 
     @classmethod
     def _of(cls, best: list[float], rate: float, days: Days) -> Self | None:

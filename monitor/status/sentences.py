@@ -9,7 +9,14 @@ from datetime import date
 from monitor.pairing.pairs import EXCLUDED, LATE, MISDATED, NO_REGION_NAMED, OVERLAPPING, PENDING
 from monitor.records.series import SeriesKey
 from monitor.records.wording import exact_percent
-from monitor.status.formats import band, expectation, forecast_count, percents, rounded
+from monitor.status.formats import (
+    band,
+    expectation,
+    expected_figure,
+    forecast_count,
+    percents,
+    rounded,
+)
 from monitor.status.standing import Standing, lean, standing_of
 from monitor.verification.alerts.days import MAX_SILENCE, MIN_DAYS, YEAR
 from monitor.verification.alerts.drifting import THRESHOLD_CONFIDENCE
@@ -78,10 +85,9 @@ def explain_alert(key: SeriesKey, verdict: Verdict, since: date | None) -> str:
 
 
 def explain_shift(key: SeriesKey, day: date, since: date, factor: float) -> str:
-    size, way = (factor, "higher") if factor > 1 else (1 / factor, "lower")
     return (
         f"{key} has been shifted since {since}: from then to {day}, its odds were about "
-        f"{rounded(size)} times {way} than is usual for it beside the other models or the "
+        f"{_times(factor)} than is usual for it beside the other models or the "
         "recent flares. That shows a change, which may or may not be a fault."
     )
 
@@ -103,23 +109,26 @@ def footnotes(as_of: date | None, mended: date | None, blurred: Sequence[str]) -
         )
 
 
-def evidence(key: SeriesKey, verdict: Verdict) -> str:
+def evidence(verdict: Verdict) -> str:
     """The one short sentence that a verdict rests on. It names no series and no date."""
     if not verdict.unreliable:
-        return _tally(key, verdict.bias_pairs, verdict.bias_expected, verdict.bias_observed) + "."
-    tally = _tally(key, verdict.span_pairs or 0, verdict.expected or 0, verdict.observed or 0)
+        return _tally(verdict.bias_pairs, verdict.bias_expected, verdict.bias_observed) + "."
+    tally = _tally(verdict.span_pairs or 0, verdict.expected or 0, verdict.observed or 0)
     way = "high" if verdict.direction == 1 else "low"
     cited = band(verdict.band_low or 0, verdict.band_high or 0)
     return f"Too {way} where it said {cited}: e{tally[1:]}."
 
 
 def shift_evidence(factor: float) -> str:
-    size, way = (factor, "higher") if factor > 1 else (1 / factor, "lower")
-    return f"Its odds are about {rounded(size)} times {way} than is usual for it."
+    return f"Its odds are about {_times(factor)} than is usual for it."
 
 
-def _tally(key: SeriesKey, pairs: int, expected: float, observed: int) -> str:
-    figure = rounded(expected, observed, digits=max(len(f"{expected:.0f}"), 2))
+def _times(factor: float) -> str:
+    return f"{rounded(factor)} times higher" if factor > 1 else f"{rounded(1 / factor)} times lower"
+
+
+def _tally(pairs: int, expected: float, observed: int) -> str:
+    figure = expected_figure(expected, observed)
     return f"Expected a flare after {figure} of {pairs:,} forecasts, saw {observed:,}"
 
 

@@ -285,7 +285,7 @@ def _episodes(
         for turn in (*turns, None):
             if began and not (turn and getattr(turn, alert)):
                 ends = [day for day in mended if day > began.date] + ([turn.date] if turn else [])
-                words = explain_alert(key, began, began.date), evidence(key, began)
+                words = explain_alert(key, began, began.date), evidence(began)
                 episodes.append(Episode(alert, began.date, min(ends, default=None), *words))
                 began = None
             elif not began and turn and getattr(turn, alert):
@@ -341,7 +341,7 @@ class Status:
             return shift_evidence(view.shift.factor)
         if self.answer in (Answer.CHECK, Answer.ENDED):
             return self.caveat
-        return evidence(view.key, view.verdict) if view.verdict else "Nothing is scored yet."
+        return evidence(view.verdict) if view.verdict else "Nothing is scored yet."
 
     @property
     def current(self) -> bool:

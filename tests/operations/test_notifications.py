@@ -43,7 +43,7 @@ def test_a_drifting_model_is_reported_once_with_its_numbers_and_then_resolved(
     def sentences():
         views = (v for v in snapshot_of(sqlite_database).series if v.key.model == AWKWARD_NAME)
         answer, advice = "Standing: do not use as issued.", "Lean on other forecasts for now."
-        return {f"Since {v.since}. {answer} {evidence(v.key, v.verdict)} {advice}" for v in views}
+        return {f"Since {v.since}. {answer} {evidence(v.verdict)} {advice}" for v in views}
 
     def monitor():
         return forked_service("run", "--offline", "--db", sqlite_url, port=port)

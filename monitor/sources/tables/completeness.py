@@ -14,7 +14,8 @@ from monitor.records.batches import Batch, Observations
 from monitor.records.errors import InputError
 from monitor.records.events import LETTER_FLUX, class_flux, class_name
 from monitor.settings.tables import TableOptions
-from monitor.sources.tables.coverage import FlareList, Period
+from monitor.sources.flare_lists import Period
+from monitor.sources.tables.coverage import FlareList
 
 ONLY_IMPORT = "read the table with `flare-monitor import`, which can be told so"
 

@@ -8,8 +8,7 @@ from itertools import pairwise
 import polars as pl
 
 from monitor.records.batches import FLARES, Coverage, Listing
-
-Period = tuple[datetime, datetime]  # half-open
+from monitor.sources.flare_lists import Period
 
 
 @dataclass(frozen=True)

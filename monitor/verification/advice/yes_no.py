@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.verification.alerts.drifting import BIN_EDGES, fit_line
+from monitor.verification.alerts.drifting import fitted_threshold
 from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.scores.counts import TICKS, Counts
 from monitor.verification.scores.figures import defined
@@ -72,14 +72,7 @@ def peak_threshold(above: float | None, up_to: float | None) -> float | None:
 
 def _best_threshold(counts: Counts, inflation: float) -> float | None:
     """The line that `drifting` uses carries over to new days better than the peak of PSS does."""
-    bins = BIN_EDGES.searchsorted(counts.ticks, side="right") - 1
-    pairs, events, expected = (
-        np.bincount(bins, term, len(BIN_EDGES) - 1).astype(np.int64)[None]
-        for term in (counts.pairs, counts.events, counts.pairs * counts.ticks)
-    )
-    best, low, high = fit_line(pairs, events, expected, np.array([inflation])).best_threshold()[
-        :, 0
-    ]
+    best, low, high = fitted_threshold(counts, inflation)
     if low <= (rate := float(base_rate(counts))) <= high:
         return rate
     if min(rate, 1 - rate) * counts.total_pairs < _TUNED.many_flares * inflation:

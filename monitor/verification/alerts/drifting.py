@@ -70,6 +70,17 @@ def fit_line(pairs: Ints, events: Ints, expected: Ints, inflation: Floats) -> Li
     return Line(rate, line.centre, height, line.slope, *variances)
 
 
+def fitted_threshold(counts: Counts, inflation: float) -> list[float]:
+    """`Line.best_threshold` of one window."""
+    bins = BIN_EDGES.searchsorted(counts.ticks, side="right") - 1
+    pairs, events, expected = (
+        np.bincount(bins, term, len(BIN_EDGES) - 1).astype(np.int64)[None]
+        for term in (counts.pairs, counts.events, counts.pairs * counts.ticks)
+    )
+    line = fit_line(pairs, events, expected, np.array([inflation]))
+    return [float(each) for each in line.best_threshold()[:, 0]]
+
+
 class Band(NamedTuple):
     """Forecasts from `low` to `high`, which were both issued. Probabilities are in ticks."""
 
