@@ -14,7 +14,9 @@ from monitor.today.issued import DAY
 from monitor.today.outlooks import Board, Line, Outlook, Today
 
 NO_CONSENSUS = "There is no consensus yet: it needs a month of flares, or a month of three models."
-AS_SCORED = "These are scored. Today's leave out the flares since 21:00 yesterday."
+AS_SCORED = (
+    "These are scored. Their members may differ, and today's counts no flare since 21:00 yesterday."
+)
 CLASS_ONLY = "* That class alone, without larger flares."
 CAME = {True: "came", False: "did not come", None: "not known"}
 
@@ -82,7 +84,8 @@ def left_out(today: Today) -> str:
     models = {key.model for key in daily if Contest.of(key).event in CLASSES}
     names = listed(sorted(models - {today.consensus_name, today.history_name}), NAMED)
     return (
-        names and f"Only under the UTC days, for covering less than half of these hours: {names}."
+        names
+        and f"No bar for {names}: a forecast must cover half of these hours. See the UTC days."
     )
 
 

@@ -1,10 +1,12 @@
 """The picture, the grid, past moments and the handling of alerts, in a real browser."""
 
+import re
 import shlex
 import sys
 from datetime import date, datetime, timedelta
 from xml.etree import ElementTree
 
+import numpy as np
 import polars as pl
 import pytest
 from fastapi.testclient import TestClient
@@ -12,7 +14,7 @@ from playwright.sync_api import expect
 
 from monitor.engine.derivation import prepare
 from monitor.store.database import Database
-from tests.building import at, flare, forecast, forecasts, given, listing, store
+from tests.building import at, flare, forecast, forecasts, given, listing, pairs_frame, store
 from tests.forking import listening
 from tests.processes import cli
 from tests.web.site import DAYS, TODAY, broken, peers, site, sound, text_of
@@ -202,3 +204,14 @@ def test_before_and_after_a_mending_share_axes_and_give_the_bias(page, sqlite_da
     cells = page.locator("tr", has_text="Bias").first.locator("td").all_inner_texts()
     was, now = (float(cell.split()[0]) for cell in cells)
     assert was > 2 > now > 0.5
+
+
+def test_a_quoted_range_and_the_forecasts_above_it_account_for_every_hit(page, sqlite_database):
+    said = np.tile([0.5, 0.5, 0.5, 0.9], DAYS // 4)
+    pairs = pairs_frame(said, (said == 0.9) & (np.arange(DAYS) % 40 != 3))
+    with listening(site(sqlite_database, pairs).app) as server:
+        page.goto(f"{server.url}/series")
+    advice = page.inner_text(".verdict")
+    followed = [int(flares) for flares in re.findall(r"followed (\d+) of", advice)]
+    assert "Above that, a flare followed" in advice
+    assert sum(followed) == int(re.search(r"(\d+) hits", advice)[1]) > 0
