@@ -22,13 +22,16 @@ from monitor.pairing.contests import (
     shifted_days,
 )
 from monitor.pairing.flare_history import FlareHistory
+from monitor.pairing.pairs import OVERLAPPING
 from monitor.records.batches import PAIRS
 from monitor.records.chunks import in_chunks
 from monitor.records.days import ALL_TIME, Days
+from monitor.records.limits import MAX_LEAD_DAYS
 from monitor.records.series import EVERY_SERIES, SeriesKey, is_derived
 from monitor.settings.scoring import RulesOf
 from monitor.status.history import History, Wanted, histories_of, rules_at
 from monitor.status.series import SeriesView, Shift, worst_first
+from monitor.status.standing import ENDED_AFTER
 from monitor.store import series as stored
 from monitor.store import tables
 from monitor.store.forecasts import Model, read_models
@@ -86,7 +89,9 @@ def snapshot_at(
         shifts = pl.concat([history.shifts.filter(pl.col("date") < first), own])
         return replace(history, shifts=shifts).view_at(moment, confidence)
 
-    views = map(view, read_histories(connection, wanted))
+    # An hourly model has many of these, and they only show when it last issued.
+    overlapping = Days(first - ENDED_AFTER, first + timedelta(MAX_LEAD_DAYS))
+    views = map(view, read_histories(connection, wanted, overlapping))
     return Snapshot(worst_first(filter(None, views)), read_models(connection), {})
 
 
@@ -176,15 +181,21 @@ def _with_advised_pairs(
         yield replace(view, advised_pairs=deepcopy(pairs[each])) if each in spans else view
 
 
-def read_histories(connection: Connection, wanted: Wanted = EVERY_SERIES) -> Iterator[History]:
-    """Each stored series, read a few at a time."""
+def read_histories(
+    connection: Connection, wanted: Wanted = EVERY_SERIES, overlapping: Days = ALL_TIME
+) -> Iterator[History]:
+    """Each stored series, read a few at a time. Its OVERLAPPING windows are of those days only."""
+    c = tables.unscored.c
+    needed = {tables.unscored: (c.reason != OVERLAPPING) | c.date.between(*overlapping)}
     rules_of, notes_of = stored_rules(connection), stored_notes(connection)
     models = read_models(connection)
     found = [(each, key) for key, each in stored.series_ids(connection).items() if wanted(key)]
     for at in range(0, len(found), _HISTORIES_AT_ONCE):
         keys = dict(found[at : at + _HISTORIES_AT_ONCE])
         frames = (
-            stored.read_days(connection, table, dict.fromkeys(keys, ALL_TIME))
+            stored.read_days(
+                connection, table, dict.fromkeys(keys, ALL_TIME), where=needed.get(table)
+            )
             for table in (tables.pairs, tables.unscored, tables.shifts)
         )
         for history in histories_of(keys, rules_of, *frames):
