@@ -36,6 +36,7 @@ _MEMORY = 0.93  # how much of a day's activity is left on the next
 _SURPRISE = 0.5  # the standard deviation of a day's change in activity
 _USUAL_FLARES = 0.9  # of class C or above, each day
 _STEEPNESS = 0.85  # the share of flares above a flux falls with this power of it
+_ABOVE_M = 1.15  # and with this one from M1 on, so that X flares are as rare as on the real Sun
 _REGION_SHARES = {9001: 0.65, 9002: 0.25, 9003: 0.1}
 
 
@@ -167,7 +168,8 @@ def _activity(rng: np.random.Generator) -> Floats:
 def _flares(activity: Floats, days: Ints, rng: np.random.Generator, first: date) -> pl.DataFrame:
     days = days.repeat(rng.poisson(_USUAL_FLARES * np.exp(activity[days])))
     minutes = np.sort(days * 1440 + rng.integers(0, 1440, len(days)))
-    sizes = np.minimum(1 + rng.pareto(_STEEPNESS, len(days)), 2_000)  # in units of C1
+    sizes = 1 + rng.pareto(_STEEPNESS, len(days))  # in units of C1
+    sizes = np.minimum(sizes, 10 * (sizes / 10) ** (_STEEPNESS / _ABOVE_M)).clip(max=2_000)
     step = 10 ** np.floor(np.log10(sizes)) / 10  # a class has one decimal
     return pl.DataFrame(
         {
@@ -183,7 +185,7 @@ def _chance(activity: Floats, letter: str, lead: int, share: float) -> Floats:
     kept = _MEMORY ** (lead - 1)
     unknown = _SURPRISE * np.sqrt((1 - kept**2) / (1 - _MEMORY**2))
     points, weights = np.polynomial.hermite_e.hermegauss(7)
-    large = (LETTER_FLUX[letter] / LETTER_FLUX["C"]) ** -_STEEPNESS
+    large = 10 ** -{"C": 0, "M": _STEEPNESS, "X": _STEEPNESS + _ABOVE_M}[letter]
     rates = _USUAL_FLARES * share * large * np.exp(kept * activity[:, None] + unknown * points)
     return np.asarray(-np.expm1(-rates) @ weights / weights.sum()).clip(0.001, 0.995)
 
@@ -199,7 +201,8 @@ def _forecasts(
     wanted += [("M", 0, region) for region in _REGION_SHARES if model.regions]
     for letter, ahead, region in wanted:
         chance = _chance(activity[days], letter, ahead + 1, _REGION_SHARES.get(region, 1))
-        said = expit(logit(chance) + error).round(2).clip(0.01, 0.99)
+        digits = 3 if letter == "X" else 2
+        said = expit(logit(chance) + error).round(digits).clip(10**-digits, 0.99)
         yield pl.DataFrame(
             {"valid_from": midnights + timedelta(ahead), "issued_at": evenings, "probability": said}
         ).with_columns(

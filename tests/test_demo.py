@@ -37,6 +37,7 @@ def test_it_has_a_series_in_each_standing(demo):
         ("simulated-forecaster", "M1+"): "ok",
         ("simulated-statistics", "M1+"): "ok",
         ("consensus", "M1+"): "ok",
+        ("flare-history", "X1+"): "ok",
     }
     assert {key: standings[key] for key in expected} == expected
 
@@ -69,8 +70,8 @@ def test_everything_is_shown_as_simulated(demo):
     assert fleet.simulated == fleet.models
     unnamed = {model.name for model in fleet.models if not model.simulated}
     assert unnamed == {"consensus", "flare-history"}
-    assert "consensus (simulated)" in text_of(demo.get("/").text)
-    assert "Simulated data" in text_of(demo.get("/regions").text)
+    for path in ("/", "/regions", "/series?model=consensus"):
+        assert "Simulated data" in text_of(demo.get(path).text)
 
 
 @pytest.mark.slow
