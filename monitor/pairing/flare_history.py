@@ -101,7 +101,7 @@ class Activity:
     floor: int
     edges: Ints  # of periods, each of which was listed throughout or not at all
     listed: Ints  # the seconds that were listed before each edge
-    times: Ints  # at which each listed flare's size became known
+    times: Ints  # at which each listed flare ended, and so its size was known
     flux: Ints
     days: Ints  # the start of each day that has counts and no list
     counts: Ints  # their C, M and X flares
@@ -115,8 +115,8 @@ class Activity:
         edges = np.unique(np.concatenate([opens, closes, *excluded, [-_FAR, until, _FAR]]))
         barred = _inside(edges, *excluded) | (edges >= until)
 
-        over = pl.max_horizontal("start", "peak", "end").dt.epoch("s") <= until
-        flares = seen.flares.filter(pl.col("flux") >= floor, over)
+        flares = seen.flares.with_columns(time=pl.max_horizontal("start", "peak", "end"))
+        flares = flares.filter(pl.col("flux") >= floor, pl.col("time").dt.epoch("s") <= until)
         began = np.searchsorted(edges, _seconds(flares["start"]), side="right") - 1
         taken, counted = barred.copy(), np.zeros(len(flares), dtype=np.bool_)
         complete, reaches = coverage["complete"].to_numpy(), (coverage["floor"] <= floor).to_numpy()
@@ -127,8 +127,7 @@ class Activity:
             counted |= (flares["source"] == source).to_numpy() & lists[began]
             taken |= lists
         listed = _running(np.diff(edges) * (taken & ~barred)[:-1])
-        flares = flares.filter(counted).select("flux", time=pl.max_horizontal("start", "peak"))
-        flares = flares.sort("time")
+        flares = flares.filter(counted).select("flux", "time").sort("time")
         times, flux = _seconds(flares["time"]), flares["flux"].to_numpy()
 
         letters = [letter.lower() for letter in "CMX" if LETTER_FLUX[letter] >= floor]
@@ -154,8 +153,7 @@ class Activity:
     def before(self, cut_offs: Ints) -> Past:
         moments = cut_offs - (_AGES[:, None] * _DAY).astype(np.int64)
         totals = self._listed_by(moments, [np.ones_like(self.flux), _size(self.flux)])
-        # A day's counts are known only once it is over.
-        moments = np.minimum(moments, cut_offs // _DAY * _DAY)
+        moments = np.minimum(moments, _published(cut_offs))
         sizes = self.counts @ _size(np.array([_C, _M, _X]) * _TUNED.counted_size)
         totals += self._counted_by(moments, [self.counts.sum(axis=1), sizes])
         observed, flares, size = -np.diff(totals, axis=1) / _DAY
@@ -186,6 +184,11 @@ class Activity:
                 for amount in (np.ones_like(self.days), *amounts)
             ]
         )
+
+
+def _published(moments: Ints) -> Ints:
+    """The end of the last day whose counts were out. SWPC issues them at about 02:30."""
+    return (moments - NOTICE.seconds) // _DAY * _DAY
 
 
 def _size(flux: Ints | Floats) -> Ints:
@@ -277,7 +280,7 @@ class FlareHistory:
     def _level(self, cut_offs: Ints) -> Floats:
         """What each class's rate is multiplied by: the flare days that came, to those expected."""
         midnights, running = self._record
-        over = np.searchsorted(midnights + _DAY, cut_offs, side="right")
+        over = np.searchsorted(midnights, _published(cut_offs))
         first = np.searchsorted(midnights + _DAY, cut_offs - _TUNED.level_days * _DAY, side="right")
         days, came, expected = (running[..., over] - running[..., first]) / TICKS
         shares = (np.array([came, expected]) + _TUNED.level_caution) / (

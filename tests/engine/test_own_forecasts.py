@@ -279,3 +279,12 @@ def test_a_forecast_far_from_the_rest_has_no_weight_on_its_first_day(fleet):
     store(fleet, forecasts(forecast(TODAY, 1, model="desk", event="M", ahead=25)))
     history, desk = blends(fleet, moment).days["M1+", 2, at(TODAY).date()].members
     assert (history.weight, desk.probability, desk.bar) == (1, 1, "far from the rest")
+
+
+def test_the_one_forecaster_who_sees_a_new_region_is_heard(fleet):
+    store(fleet, listing(at(TODAY - 30), at(TODAY)))
+    store(fleet, forecasts(forecast(TODAY, 0.9, model="desk", event="M", ahead=25)))
+    blend = blends(fleet, at(TODAY - 1, 1)).days["M1+", 2, at(TODAY).date()]
+    history, desk = sorted(blend.members, reverse=True)
+    assert (history.probability < 0.2, desk.bar) == (True, None)
+    assert blend.probability > history.probability + 0.1

@@ -56,7 +56,8 @@ def chance(seen, days, event="M1+", lead=1, rules=RULES, **options):
 
 
 def with_flare(flares, start, size="X2", minutes=10):
-    row = {"start": start, "peak": start + timedelta(minutes=minutes), "flux": class_flux(size)}
+    peak, end = (start + timedelta(minutes=minutes * share) for share in (0.2, 1))
+    row = {"start": start, "peak": peak, "end": end, "flux": class_flux(size)}
     return pl.concat([flares, pl.DataFrame(row)], how="diagonal_relaxed")
 
 
@@ -70,16 +71,15 @@ def test_it_uses_what_was_known_three_hours_before_and_a_day_more_for_each_lead(
     def after(start):
         return chance(observed(with_flare(flares, start), (0, 100)), 80, lead=lead)
 
-    assert after(cut_off - timedelta(minutes=5)) == usual, "its size was not known yet"
+    assert after(cut_off - timedelta(minutes=5)) == usual, "it had peaked, but not ended"
     assert after(cut_off - timedelta(minutes=15)) > usual
 
 
-def test_a_days_counts_are_used_only_once_the_day_is_over():
-    flares = sun(100)
-    usual = chance(observed(flares, counted=range(100)), [80, 81])
-    changed = chance(observed(with_flare(flares, at(79, 1)), counted=range(100)), [80, 81])
-    assert changed[0] == usual[0]
-    assert changed[1] > usual[1]
+def test_a_days_counts_are_used_only_once_they_are_published():
+    flares, days = sun(100), [80, 80 + 5 / 24, 80 + 6 / 24]  # cut off at 21:00, 02:00 and 03:00
+    usual = chance(observed(flares, counted=range(100)), days, "X1+")
+    changed = chance(observed(with_flare(flares, at(79, 1)), counted=range(100)), days, "X1+")
+    assert np.sign(changed - usual).tolist() == [0, 0, 1]
 
 
 def test_counts_serve_only_where_there_is_no_list():

@@ -73,15 +73,17 @@ def blend(ticks: Ints, shares: Ints) -> Ints:
 
 
 def far_out(ticks: Ints) -> Bools:
-    """The models that stand far above or below every other member of their column.
+    """The models that are all but certain, and far from every other member of their column.
 
-    >>> far_out(np.array([[20_000, 20_000], [980_000, 980_000], [-1, 500_000]])).tolist()
-    [[False, False], [True, False], [False, False]]
+    >>> far_out(np.array([[2, 2, 2], [98, 98, 90], [-1, 50, 3]]) * 10_000)[1].tolist()
+    [True, False, False]
     """
     far, present = _TUNED.far_out * TICKS, ticks >= 0
-    near_top = present & (ticks >= ticks.max(axis=0) - far)
-    near_bottom = present & (ticks <= ticks.min(axis=0, where=present, initial=TICKS) + far)
-    found = near_top & (near_top.sum(axis=0) == 1) | near_bottom & (near_bottom.sum(axis=0) == 1)
+    top = present & (ticks >= ticks.max(axis=0) - far)
+    bottom = present & (ticks <= ticks.min(axis=0, where=present, initial=TICKS) + far)
+    least, most = (round(each * TICKS) for each in _TUNED.credible)
+    found = top & (top.sum(axis=0) == 1) & (ticks > most)
+    found |= bottom & (bottom.sum(axis=0) == 1) & (ticks < least)
     found[0] = False
     return np.asarray(found & (present.sum(axis=0) > 1))
 

@@ -220,17 +220,17 @@ class FlareHistory(NamedTuple):
     surest: float = 0.999
     # For C1+, M1+ and X1+. scripts/fit_flare_history.py finds them, from the years up to 2010.
     from_b: tuple[Fit, ...] = (  # for C1+ alone
-        Fit(burst=2.5, region=2.85, spotless=0.059, scale=0.112, slope=1.21, clustering=0.465),
+        Fit(burst=2.44, region=2.86, spotless=0.0583, scale=0.112, slope=1.2, clustering=0.466),
     )
     from_c: tuple[Fit, ...] = (
-        Fit(burst=2.02, region=3.93, spotless=0.0552, scale=0.476, slope=1.07, clustering=0.602),
-        Fit(burst=23.0, region=9.19, spotless=0.111, scale=0.0249, slope=0.994, clustering=0.251),
-        Fit(burst=75.3, region=24.0, spotless=0.0721, scale=0.00124, slope=1.13, clustering=0.187),
+        Fit(burst=1.89, region=3.97, spotless=0.0539, scale=0.479, slope=1.07, clustering=0.602),
+        Fit(burst=22.0, region=9.31, spotless=0.108, scale=0.0252, slope=0.99, clustering=0.253),
+        Fit(burst=67.3, region=24.6, spotless=0.0726, scale=0.00125, slope=1.13, clustering=0.186),
     )
     from_m: tuple[Fit, ...] = (  # where only M and X flares are listed
-        Fit(burst=0.0304, region=0.519, spotless=0.0132, scale=4.83, slope=1.06, clustering=0.704),
-        Fit(burst=0.432, region=2.83, spotless=0.0251, scale=0.0918, slope=0.816, clustering=0.281),
-        Fit(burst=1.22, region=5.56, spotless=0.05, scale=0.00584, slope=0.925, clustering=0.147),
+        Fit(burst=0.03, region=0.518, spotless=0.0132, scale=4.82, slope=1.06, clustering=0.704),
+        Fit(burst=0.438, region=2.84, spotless=0.0249, scale=0.092, slope=0.815, clustering=0.282),
+        Fit(burst=1.23, region=5.59, spotless=0.0497, scale=0.00585, slope=0.924, clustering=0.147),
     )
 
 
@@ -241,9 +241,10 @@ class Consensus(NamedTuple):
     # the weight evenly until the flares have told the members apart.
     caution: float = 2.0
     earned_after: int = 30  # scored days, as for a verdict: one forecast must not sway the blend
-    # A forecast so far from every other member is taken for a fresh fault. SWPC stood so far from
-    # flare history on 2 of 31,304 forecasts of M.
+    # A forecast so far from every other member is taken for a fresh fault, unless it is credible:
+    # one forecaster alone may see a region arrive or leave.
     far_out: float = 0.7
+    credible: tuple[float, float] = (0.01, 0.95)
     least_models: int = 3  # without flare history, so that two can outweigh one that breaks
 
 
