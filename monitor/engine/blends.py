@@ -20,6 +20,7 @@ from monitor.pairing.blends import BARS, Blend, Blends, Faults, Member, Panel
 from monitor.pairing.contests import NONE, WAITING, Contest, competes
 from monitor.pairing.entries import daily_entries, entries_at, offers_of
 from monitor.pairing.flare_history import CLASSES, FlareHistory, Sun, class_of
+from monitor.pairing.ordering import in_order
 from monitor.pairing.pairs import SCORED, VALID_FROM
 from monitor.records.days import Days
 from monitor.records.events import NO_REGION, Event
@@ -68,8 +69,8 @@ class BlendsAt:
                 self.moment.date(), own, tick, self.faults, self._history_id(contest)
             )
             if blend := self._blend(contest, blends, 0, own):
-                found[event] = blend
-        return found
+                found[event, 1, self.moment.date()] = blend
+        return {event: blend for (event, *_), blend in _in_order(found).items()}
 
     @cached_property
     def days(self) -> dict[Place, Blend]:
@@ -92,10 +93,12 @@ class BlendsAt:
                     day = next(dates)
                     if blend := self._blend(contest, blends, column, own.filter(date=day)):
                         found[event, lead, day] = blend
-        for day, event, lead, tick, members, kept_at in self.shown.rows():
-            if kept_at <= self.moment:
-                found[event, lead, day] = Blend(tick / TICKS, _MEMBERS.validate_json(members))
-        return dict(sorted(found.items()))
+        shown = {
+            (event, lead, day): Blend(tick / TICKS, _MEMBERS.validate_json(members))
+            for day, event, lead, tick, members, kept_at in self.shown.rows()
+            if kept_at <= self.moment
+        }
+        return dict(sorted((_in_order(found | shown) | shown).items()))
 
     @cached_property
     def _keys(self) -> dict[int, SeriesKey]:
@@ -137,6 +140,16 @@ class BlendsAt:
                 said = (model, tick / TICKS, shares / total, event, lead, why)
                 members.append(Member(*said, *times.get(each, ())))
         return Blend(consensus / TICKS, tuple(sorted(members, key=lambda m: (-m.weight, m.model))))
+
+
+def _in_order(blends: Mapping[Place, Blend]) -> dict[Place, Blend]:
+    rows = [(*place, blend.probability) for place, blend in blends.items()]
+    schema = {"event": str, "lead": int, "date": date, "probability": float}
+    chances = in_order(pl.DataFrame(rows, schema, orient="row"))["probability"]
+    return {
+        place: blend._replace(probability=chance)
+        for (place, blend), chance in zip(blends.items(), chances, strict=True)
+    }
 
 
 def blends_at(connection: Connection, moment: datetime) -> BlendsAt:
