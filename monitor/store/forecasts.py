@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Table, func, select
 from monitor.records.batches import PAIR_KEY
 from monitor.records.days import ALL_TIME, Days
 from monitor.store import tables
-from monitor.store.frames import read_table, upsert, within
+from monitor.store.frames import insert_frame, read_table, upsert, within
 
 Spans = Mapping[str, Days]  # the days wanted, by model
 
@@ -40,9 +40,27 @@ def read_forecasts(connection: Connection, spans: Spans) -> pl.DataFrame:
     return read_table(connection, tables.forecasts, _records(spans)[tables.forecasts])
 
 
-def read_given_pairs(connection: Connection, spans: Spans) -> pl.DataFrame:
-    """The newest version of each pair that was imported for `spans`."""
-    versions = read_table(connection, tables.given_pairs, _records(spans)[tables.given_pairs])
+def add_given_pairs(connection: Connection, pairs: pl.DataFrame, now: datetime) -> pl.DataFrame:
+    """Returns the new rows, numbered on from the last `id` that was stored before them."""
+    table = tables.given_pairs
+    first_id = (connection.scalar(select(func.max(table.c.id))) or 0) + 1
+    insert_frame(connection, table, pairs, received_at=now)
+    ids = pl.int_range(first_id, first_id + len(pairs))
+    return pairs.with_columns(id=ids, received_at=pl.lit(now)).select(table.c.keys())
+
+
+def read_given_pairs(
+    connection: Connection, spans: Spans, added: Sequence[pl.DataFrame] = ()
+) -> pl.DataFrame:
+    """The newest version of each pair that was imported for `spans`.
+
+    What was `added` last, in the spans of its models, is not read back.
+    """
+    table = tables.given_pairs
+    older = [table.c.id < rows["id"][0] for rows in added if len(rows)]
+    stored = read_table(connection, table, _records(spans)[table], *older)
+    theirs = (rows.filter(pl.col("model").is_in(list(spans))) for rows in added)
+    versions = pl.concat([stored, *theirs])
     # A pair whose time was not kept gives way to any later one of its day, as it always did.
     newest = pl.col("id") == pl.col("id").max().over(name for name in PAIR_KEY if name != "opens")
     if versions["opens"].has_nulls():
