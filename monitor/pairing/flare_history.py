@@ -267,11 +267,18 @@ class FlareHistory:
         faint, small, large = (activity.before(cut_offs) for activity in self.activities.values())
         recent = _fading(_AGES, _TUNED.memories[1])
         listed = _weighted(small.observed, recent) >= _weighted(large.observed, recent) / 10
-        rates = np.full((len(CLASSES), len(cut_offs)), np.nan)
-        for floor, past, usable in ((_M, large, large.enough), (_C, small, small.enough & listed)):
-            if usable.any():
-                fits = zip(CLASSES, FITS[floor], strict=True)
-                rates = np.where(usable, [past.rate(*each, notice, days) for each in fits], rates)
+
+        def by(floor: int, past: Past, usable: Bools) -> Floats:
+            if not usable.any():
+                return np.full((len(CLASSES), len(cut_offs)), np.nan)
+            fits = zip(CLASSES, FITS[floor], strict=True)
+            return np.where(usable, [past.rate(*each, notice, days) for each in fits], np.nan)
+
+        by_large, by_small = by(_M, large, large.enough), by(_C, small, small.enough & listed)
+        rates = np.where(np.isnan(by_small), by_large, by_small)
+        # A list of M flares knows the last hours, which the daily counts beside it do not.
+        fresher = large.observed[0] > small.observed[0]
+        rates[1:] = np.where(fresher, np.sqrt(rates * by_large), rates)[1:]
         listed = _weighted(faint.observed, recent) >= _weighted(large.observed, recent) / 2
         if (usable := faint.enough & listed).any():
             rates[0] = np.where(usable, faint.rate(CLASSES[0], FITS[_B][0], notice, days), rates[0])

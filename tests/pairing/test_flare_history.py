@@ -115,6 +115,14 @@ def test_a_list_of_m_flares_does_not_mean_that_there_were_no_c_flares():
         assert chance(large, days, event).mean() == pytest.approx(whole.mean(), rel=0.25)
 
 
+def test_a_list_of_m_flares_adds_the_last_hours_to_daily_counts():
+    usual, after = (
+        chance(observed(flares, (0, 100), least="M", counted=range(100)), 80)
+        for flares in (sun(100), with_flare(sun(100), at(79, 18)))
+    )
+    assert after > 1.2 * usual
+
+
 def test_two_lists_of_the_same_flares_count_once():
     table, other = (observed(sun(60), (0, 60), source=name) for name in ("table", "goes_flares"))
     both = replace(
