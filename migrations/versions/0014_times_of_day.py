@@ -10,8 +10,9 @@ down_revision = "0013"
 
 
 def upgrade() -> None:
-    gives_times = sa.Column("gives_times", sa.Boolean(), nullable=False, server_default=sa.true())
-    op.add_column("coverage", gives_times)
+    op.add_column(
+        "coverage", sa.Column("gives_times", sa.Boolean(), nullable=False, server_default=sa.true())
+    )
 
     start, end = (sa.column(name, sa.DateTime) for name in ("start", "end"))
     coverage = sa.table("coverage", sa.column("source"), start, end, sa.column("gives_times"))
