@@ -6,11 +6,13 @@ held against those of the past days on which much the same was expected.
 """
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from monitor.verification.alerts.place import (
     LEAD_IN,
     LEARNED_DAYS,
     NOW,
+    STEP,
     UNIT,
     Evidence,
     Line,
@@ -38,9 +40,10 @@ def weigh(ticks: Ints, afresh: Bools, history: Ints) -> Evidence:
     beyond = (np.maximum(said, usual) < -_MATTERS) | (np.minimum(said, usual) > _MATTERS)
     counted &= known & ~beyond
     scores = _scores(line, said, counted) * _TUNED.worth
-    # Nobody knows how high a model usually goes in a storm such as it has hardly seen.
-    as_active = line.learned[:, None] & (level[:, None, :LEARNED_DAYS] >= level[:, LEAD_IN:, None])
-    np.minimum(scores[0], 0, out=scores[0], where=as_active.sum(axis=-1) < _TUNED.storm_days)
+    # A model sees a region leave the disk, while flare history still remembers its flares.
+    lately = np.where(guided, line.usual, np.inf)[:, LEAD_IN - _TUNED.wake :]
+    calm = sliding_window_view(lately, _TUNED.wake + 1, axis=1).min(axis=-1)
+    np.minimum(scores[1], 0, out=scores[1], where=said[:, 1:] > calm - STEP)
     return Evidence(
         np.rint(np.clip(scores, -_PEERS.most_a_day, _TUNED.most_a_day) * UNIT) * counted[:, 1:],
         ((own.log_odds[:, NOW] - usual) * counted)[:, 1:],

@@ -134,12 +134,13 @@ def _dealt(likeness: Floats, familiar: Bools, kinship: Kinship) -> tuple[Floats,
     others, twins, family = kinship
     allowed, same = others & familiar, family == family[:, None]
     strangers = allowed & ~twins
-    members = strangers[:, None] & same
-    heads = members.any(axis=-1) & (family == np.arange(len(family)))
+    members = strangers @ same.astype(np.float64)
+    heads = (members > 0) & (family == np.arange(len(family)))
     enough = heads.sum(axis=1, keepdims=True) >= 2
-    likest = np.where(members, likeness[:, None], -np.inf).max(axis=-1, initial=-np.inf)
+    likest = np.full(likeness.shape, -np.inf)
+    np.maximum.at(likest.T, family, np.where(strangers, likeness, -np.inf).T)
     rank = np.where(enough, _ranks(likest, heads)[:, family], _ranks(likeness, allowed))
-    share = np.where(enough, strangers / np.maximum(members.sum(axis=-1), 1), allowed)
+    share = np.where(enough, strangers / np.maximum(members, 1), allowed)
     weight = np.ceil(_weight(likeness) * share)
     panels = np.stack([weight * (rank % 2 == panel) for panel in (0, 1)])
     return panels, enough
@@ -154,7 +155,9 @@ def _kinship(models: Forecasts, chosen: Ints, own: Ints) -> Kinship:
 
     All sound models follow the Sun, so twins are those far more alike than a model's usual peer.
     """
-    said, present = models.log_odds[:, :LEARNED_DAYS], models.present[:, :LEARNED_DAYS]
+    rows = np.union1d(chosen, own)
+    chosen, own = rows.searchsorted(chosen), rows.searchsorted(own)
+    said, present = models.log_odds[rows, :LEARNED_DAYS], models.present[rows, :LEARNED_DAYS]
     moved = (present[:, 1:] & present[:, :-1]).astype(np.float64)
     moves = np.diff(said) * moved
     squares = moves**2

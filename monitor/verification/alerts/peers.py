@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from monitor.verification.alerts import alone, panels
-from monitor.verification.alerts.place import BLOCK, LEAD_IN, UNIT, Evidence
+from monitor.verification.alerts.place import BLOCK, LEAD_IN, LEARNED_DAYS, UNIT, Evidence
 from monitor.verification.alerts.tuning import TUNING
 from monitor.verification.scores.counts import Bools, Floats, Ints
 
@@ -78,7 +78,7 @@ def find_shifts(
     group, first = _Group(ticks, afresh, history, models), begin - (first_day + begin) % BLOCK
     starts = range(first, days, BLOCK)
     blocks = [_block(group, start, np.ones(series, dtype=np.bool_)) for start in starts]
-    recent = _before(group, first, [block.evidence for block in blocks[:_FOLLOWED]])
+    recent = _before(group, first, begin, [block.evidence for block in blocks[:_FOLLOWED]])
     for start, (evidence, peer_level) in zip(starts, blocks, strict=True):
         recent.append(evidence)
         low, high = max(start, begin), min(start + BLOCK, days)
@@ -93,19 +93,23 @@ def find_shifts(
     return found
 
 
-def _before(group: _Group, start: int, ahead: Sequence[Evidence]) -> deque[Evidence]:
-    """The blocks before column `start`, as far back as they matter to each series.
+def _before(group: _Group, start: int, begin: int, ahead: Sequence[Evidence]) -> deque[Evidence]:
+    """The blocks before column `start`, as far back as they matter to each series from `begin` on.
 
     Once a series' evidence has fallen by all that can be held, nothing earlier affects whether it
-    is warned. If it may be, then or in the blocks `ahead`, the step's date needs more.
+    is warned. If it may be, in the blocks `ahead`, the step's date needs more.
     """
     recent: deque[Evidence] = deque(maxlen=_FOLLOWED + 1)
     unsettled = np.ones(len(group.ticks), dtype=np.bool_)
-    for back in range(1, _FOLLOWED + 1):
-        recent.appendleft(_block(group, start - back * BLOCK, unsettled).evidence)
-        scores = np.concatenate([block.scores for block in (*recent, *ahead)], axis=-1)
-        needed = np.where(_rise(scores).max(axis=-1) >= _WARNS, _REMEMBERED, _MOST_HELD)
-        unsettled &= (_rise(-scores[..., : back * BLOCK]).max(axis=-1) < needed).any(axis=0)
+    for back in range(_FOLLOWED if ahead else 0):
+        scores = np.concatenate([block.scores[:, unsettled] for block in (*recent, *ahead)], -1)
+        past = back * BLOCK + begin - start
+        may_warn = _lasting(_rise(scores))[..., past:].any(axis=-1)
+        fall = _rise(-scores[..., :past]).max(axis=-1, initial=0)
+        unsettled[unsettled] = (fall < np.where(may_warn, _REMEMBERED, _MOST_HELD)).any(axis=0)
+        if not unsettled.any():
+            break
+        recent.appendleft(_block(group, start - (back + 1) * BLOCK, unsettled).evidence)
     return recent
 
 
@@ -139,32 +143,43 @@ def _block(group: _Group, start: int, wanted: Bools) -> _Block:
         instead = unheard[lone] & ~np.isnan(weighed.usual)
         for whole, part in zip(found.evidence, weighed, strict=True):
             whole[..., rows[lone], :] = np.where(instead, part, whole[..., rows[lone], :])
+    rises, stormy = found.evidence.scores[0, rows[wanted]], _stormy(history[wanted])
+    found.evidence.scores[0, rows[wanted]] = np.where(stormy, np.minimum(rises, 0), rises)
     found.evidence.scores[:, rows] -= _REMEMBERED * afresh[:, LEAD_IN:]
     return found
+
+
+def _stormy(history: Ints) -> Bools:
+    """The days of the block on which the flares bear out a rise, so that it is no evidence.
+
+    In a storm a sound forecaster leaves flare history behind, and automatic peers too.
+    """
+    past = np.sort(history[:, :LEARNED_DAYS], axis=1)
+    days = (past >= 0).sum(axis=1, keepdims=True)
+    high = np.take_along_axis(past, -1 - (_TUNED.storm * days).astype(np.int64), axis=1)
+    return np.asarray((history[:, LEAD_IN:] > high) & (days >= _TUNED.min_forecasts))
 
 
 def _warnings(recent: Sequence[Evidence]) -> tuple[Floats, Floats]:
     """For the last block, the days since each step (NaN with no warning) and its factor.
 
-    A warning lasts from the day when the held evidence reaches _WARNS until none is left. Its
-    step is dated by a longer memory, so that a few usual-looking days do not make one step two.
+    A step is dated by a longer memory than its warning has, so that a few usual-looking days do
+    not make one step two.
     """
     age, factor = np.full((2, *recent[-1].counted.shape), np.nan)
     for side, sign in enumerate((1, -1)):
         scores = np.hstack([block.scores[side] for block in recent])
-        rise = _rise(scores)
-        rows = np.flatnonzero((rise.max(axis=1) >= _WARNS) & rise[:, -BLOCK:].any(axis=1))
+        rows = np.flatnonzero(_lasting(_rise(scores))[:, -BLOCK:].any(axis=1))
         if not len(rows):
             continue
         held, remembered = _held(scores[rows], np.array([_MOST_HELD, _REMEMBERED]))
         through = np.arange(1, scores.shape[1] + 1)
-        marks = np.array([held >= _WARNS, held == 0, remembered == 0])
-        warned, ended, began = np.maximum.accumulate(marks * through, axis=-1)[..., -BLOCK:]
+        began = np.maximum.accumulate((remembered == 0) * through, axis=-1)[:, -BLOCK:]
         days = through[-BLOCK:] - 1 - began
         size = _total_since(began, [block.departure[rows] for block in recent])
         size /= np.maximum(_total_since(began, [block.counted[rows] for block in recent]), 1)
         on = (
-            (warned > ended)
+            _lasting(held)[:, -BLOCK:]
             & (days < LONGEST_WARNING)
             & (sign * size >= math.log(_TUNED.least_factor) * UNIT)
         )
@@ -172,6 +187,14 @@ def _warnings(recent: Sequence[Evidence]) -> tuple[Floats, Floats]:
         age[rows] = np.where(on, days, age[rows])
         factor[rows] = np.where(on, np.exp(size / UNIT), factor[rows])
     return age, factor
+
+
+def _lasting(evidence: Floats) -> Bools:
+    """From each day when the evidence reaches _WARNS until none is left."""
+    through = np.arange(1, evidence.shape[-1] + 1)
+    marks = np.array([evidence >= _WARNS, evidence == 0])
+    warned, ended = np.maximum.accumulate(marks * through, axis=-1)
+    return np.asarray(warned > ended)
 
 
 def _rise(scores: Floats) -> Floats:

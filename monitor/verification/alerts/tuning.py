@@ -122,6 +122,7 @@ class Peers(NamedTuple):
     step_in_spreads: float = 2.0  # or this many spreads where that is more
     most_a_day: float = 2.5  # less than it takes to warn, so that one odd forecast never does
     lone_witness: float = 0.5  # the share of the evidence that counts when the panels disagree
+    storm: float = 0.1  # flare history is in a storm if under this share of days were as active
     warns: float = 3.75  # the evidence at which a warning begins
     most_held: float = 8.0  # caps the evidence, so that a warning ends soon after a return
     most_remembered: float = 60.0  # it takes about a month in the old place to forget a step
@@ -138,9 +139,9 @@ class Alone(NamedTuple):
     steps: tuple[float, ...] = (1.7, 2.4, 4.2)  # smaller ones are lost in the noise
     alike: float = 0.3  # log-odds this close count as much the same
     bell_days: float = 12.0  # a normal curve counts for so many like days, as there may be none
-    storm_days: int = 5  # a rise counts only if so many learned days were as active
-    worth: float = 0.6  # the share of the evidence that counts, which sets the rate of warnings
-    most_a_day: float = 2.0  # so that it takes two days to warn
+    wake: int = 14  # a fall counts from the lowest usual place of these days: a region's passage
+    worth: float = 0.75  # the share of the evidence that counts, which sets the rate of warnings
+    most_a_day: float = 1.8  # so that it takes three days to warn
 
 
 class Diagnosis(NamedTuple):

@@ -100,9 +100,9 @@ def test_a_lone_model_is_held_against_flare_history(factor):
     sound = fleet(2, 700)
     found = lone(scaled(sound[:1], factor), sound[1])
     assert found.shifted[0, ONSET + 10 : ONSET + 50].all()
-    assert np.nanmax(abs(found.since[0] - FIRST_DAY - ONSET)) <= 5
+    assert np.nanmax(abs(found.since[0] - FIRST_DAY - ONSET)) <= 7
     assert 0.6 < found.factor[0, ONSET + 30] / factor < 1.6
-    assert not found.shifted[0, ONSET + LONGEST_WARNING + 5 :].any()
+    assert not found.shifted[0, ONSET + LONGEST_WARNING + 7 :].any()
     # The Sun itself has changed if flare history moves too, and without flares nobody can tell.
     assert not lone(scaled(sound[:1], factor), scaled(sound[1:], factor)).shifted.any()
     assert not lone(scaled(sound[:1], factor), -1).shifted.any()
@@ -126,11 +126,35 @@ def test_a_lone_model_may_leave_its_floor_in_a_storm():
     assert not lone(ticks, history).shifted.any()
 
 
-def test_flare_history_has_no_say_among_enough_peers():
+@pytest.mark.parametrize("models", [1, 5])
+def test_a_rise_that_the_flares_bear_out_is_no_shift(models):
+    history, *ticks = fleet(models + 1)
+    history, storm = np.tile(history, (models, 1)), slice(ONSET, ONSET + 10)
+    ticks = scaled(np.array(ticks), 100, ONSET, storm.stop)
+    assert find_shifts(ticks, np.arange(models), FIRST_DAY, history=history).shifted[0, storm].any()
+    history[:, storm] = np.quantile(history[0, :ONSET], 0.95)
+    assert not find_shifts(ticks, np.arange(models), FIRST_DAY, history=history).shifted[0].any()
+
+
+def test_flares_that_were_only_lately_stored_make_no_storm():
+    ticks = scaled(fleet(), 12)
+    history = np.where(np.arange(ticks.shape[1]) < ONSET - 10, -1, ticks)
+    assert find_shifts(ticks, np.arange(5), FIRST_DAY, history=history).shifted[0, ONSET + 5]
+
+
+def test_a_lone_model_may_calm_down_before_flare_history_does():
+    ticks, history = np.split(fleet(2), 2)
+    ticks, history = scaled(ticks, 50, ONSET, ONSET + 4), scaled(history, 50, ONSET, ONSET + 12)
+    assert not lone(ticks, history).shifted[0, ONSET:].any()
+    assert lone(scaled(ticks, 1 / 100, ONSET + 4), history).shifted[0, ONSET + 8]
+
+
+def test_flare_history_accuses_nobody_among_enough_peers():
     ticks = fleet()
     history = np.tile(scaled(ticks, 30)[0], (len(ticks), 1))
     found = find_shifts(ticks, np.arange(len(ticks)), FIRST_DAY, history=history)
-    assert_same(found, shifts(ticks))
+    assert not found.shifted.any()
+    np.testing.assert_array_equal(found.usual, shifts(ticks).usual)
 
 
 def test_one_odd_forecast_is_no_warning():
