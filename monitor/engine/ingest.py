@@ -1,5 +1,6 @@
 """Stores batches of records, and updates all that depends on them."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
@@ -15,9 +16,11 @@ from monitor.engine.versions import store_forecasts, store_pairs
 from monitor.engine.windows import resting_on
 from monitor.records.batches import Batch
 from monitor.records.chunks import in_chunks
-from monitor.records.days import Days
+from monitor.records.days import Days, spans_by
 from monitor.records.limits import refuse_too_many
 from monitor.records.series import SCOPE
+
+_CHUNKS_HELD = 4  # of new pairs, at about 35 MB each; earlier ones are read back
 
 
 def ingest(
@@ -31,15 +34,17 @@ def ingest(
     changes = [resting_on(connection, observed)] if observed else []
     for offered in _in_chunks(_forecasts(batches)):
         changes.append(store_forecasts(connection, offered, rules_of, now, summary))
+    added = deque[pl.DataFrame](maxlen=_CHUNKS_HELD)
     for offered in _in_chunks([batch.pairs for batch in batches]):
-        changes.append(store_pairs(connection, offered, now, summary))
+        added.append(store_pairs(connection, offered, now, summary))
+        changes.append(spans_by(added[-1], "model", "date"))
 
     touched: dict[str, Days] = {}
     for spans in changes:
         for model, days in spans.items():
             known = touched.get(model, days)
             touched[model] = Days(min(known.first, days.first), max(known.last, days.last))
-    update(connection, rules_of, touched, track, observed and observed.first)
+    update(connection, rules_of, touched, track, observed and observed.first, added)
     summary.skipped = +summary.skipped
     return summary
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import date, timedelta
 
+import numpy as np
 import polars as pl
 from sqlalchemy import Connection, Table
 
@@ -15,8 +16,8 @@ from monitor.store import series as stored
 from monitor.store import tables
 from monitor.store.series import Spans
 from monitor.store.timeline import timeline_table
-from monitor.verification.alerts.days import MEMORY
-from monitor.verification.alerts.timeline import Replay, replay
+from monitor.verification.alerts.days import MEMORY, day_number
+from monitor.verification.alerts.timeline import EARLIER_COLUMNS, Replay, replay
 from monitor.verification.scores.histograms import Windows, count_series, difference
 from monitor.verification.scores.references import CLIMATOLOGY_DAYS, known_lag
 
@@ -26,18 +27,41 @@ _DAY = timedelta(days=1)
 def differing_days(old: pl.DataFrame, new: pl.DataFrame) -> dict[int, Days]:
     """For each series, the first and last day on which two sets of its rows differ."""
     both = pl.concat([old, new])
-    return spans_by(both.unique(keep="none") if len(old) else both, "series_id", "date")
+    both = both.unique(keep="none") if len(old) else both
+    return spans_by(both, "series_id", "date") if len(both) else {}
 
 
 def rows_within(rows: pl.DataFrame, spans: Spans, *, after: bool = False) -> pl.DataFrame:
     """The rows of each series in its own days, or else `after` them."""
-    schema = {"series_id": pl.Int64, "first": pl.Date, "last": pl.Date}
-    ends = pl.DataFrame([(each, *days) for each, days in spans.items()], schema, orient="row")
-    day = pl.col("date")
-    wanted = day > pl.col("last") if after else day.is_between("first", "last")
-    return (
-        rows.join(ends, on="series_id", maintain_order="left").filter(wanted).drop("first", "last")
-    )
+    if not spans or rows.is_empty():
+        return rows.clear()
+    ends = [(each, *map(day_number, days)) for each, days in sorted(spans.items())]
+    known, firsts, lasts = np.array(ends).T
+    ids, days = (rows[name].to_physical().to_numpy() for name in ("series_id", "date"))
+    own = np.searchsorted(known[:-1], ids)
+    wanted = days > lasts[own] if after else (days >= firsts[own]) & (days <= lasts[own])
+    return rows.filter(pl.Series(wanted & (known[own] == ids)))
+
+
+class LookBack:
+    """Reads as `read_look_back` does, but not the series that were rescored last, which it holds.
+
+    It serves one update, during which nothing else changes their pairs.
+    """
+
+    def __init__(self) -> None:
+        self._firsts: Mapping[int, date] = {}
+        self._pairs: list[pl.DataFrame] = []
+
+    def hold(self, firsts: Mapping[int, date], *pairs: pl.DataFrame) -> None:
+        """`pairs` are all that each series has from its first day on, the earlier ones first."""
+        self._firsts, self._pairs = firsts, [rows.select(EARLIER_COLUMNS) for rows in pairs]
+
+    def read(self, connection: Connection, spans: Spans) -> pl.DataFrame:
+        """Each series' pairs are in order, but may lie among those of others."""
+        held = {i: days for i, days in spans.items() if self._firsts.get(i, date.max) <= days.first}
+        rest = stored.read_look_back(connection, {i: spans[i] for i in spans if i not in held})
+        return pl.concat([rest, *(rows_within(rows, held) for rows in self._pairs)])
 
 
 def replace_differing(
@@ -47,11 +71,9 @@ def replace_differing(
     changed: dict[int, Days] = {}
     for chunk in in_chunks(dict.fromkeys(sorted(spans), 0)):
         own = {each: spans[each] for each in chunk}
-        old = stored.read_days(connection, table, own)
-        if len(old) or len(rows):
-            moved = differing_days(old, rows_within(rows, own))
-            stored.replace_days(connection, table, moved, rows_within(rows, moved))
-            changed |= moved
+        moved = differing_days(stored.read_days(connection, table, own), rows_within(rows, own))
+        stored.replace_days(connection, table, moved, rows_within(rows, moved))
+        changed |= moved
     return changed
 
 
@@ -61,6 +83,7 @@ def replace_windows(
     ids: Mapping[SeriesKey, int],
     spans: Spans,
     windows: pl.DataFrame,
+    look_back: LookBack,
 ) -> dict[SeriesKey, date]:
     """Make `windows` all that the series have in `spans`. Returns where each first changed."""
     first_changes = {}
@@ -68,8 +91,7 @@ def replace_windows(
     for chunk in in_chunks(dict.fromkeys(sorted(spans), 0)):
         own = {each: spans[each] for each in chunk}
         pairs, unscored = SeriesRows.of(windows, {keys[each]: each for each in chunk})
-        waiting = differing_days(stored.read_days(connection, tables.unscored, own), unscored)
-        stored.replace_days(connection, tables.unscored, waiting, rows_within(unscored, waiting))
+        waiting = replace_differing(connection, tables.unscored, own, unscored)
 
         scored = differing_days(
             stored.read_days(connection, tables.pairs, own, PAIR_COLUMNS), pairs
@@ -81,7 +103,7 @@ def replace_windows(
         }
         for part in in_chunks(sizes):
             changed = {each: scored[each] for each in part}
-            _rescore(connection, rules_of, keys, changed, rows_within(pairs, changed))
+            _rescore(connection, rules_of, keys, changed, rows_within(pairs, changed), look_back)
 
         stored.mark_changed(connection, {*waiting, *scored})
         for each in {*waiting, *scored}:
@@ -95,6 +117,7 @@ def _rescore(
     keys: Mapping[int, SeriesKey],
     spans: Spans,
     fresh: pl.DataFrame,
+    look_back: LookBack,
 ) -> None:
     """Put `fresh` in place of the pairs in `spans`, and update all that rests on them."""
     rules = {each: rules_of(keys[each].model) for each in spans}
@@ -104,12 +127,12 @@ def _rescore(
     months = {each: start.replace(day=1) for each, start in starts.items()}
     previous = stored.read_verdicts(connection, months)
 
-    def look_back(each: int) -> Days:
+    def needed(each: int) -> Days:
         verdicts_from = previous[each].needed_from if each in previous else months[each]
         climatology_from = starts[each] - timedelta(CLIMATOLOGY_DAYS + known_lag(keys[each]))
         return Days(min(verdicts_from, climatology_from), starts[each] - _DAY)
 
-    before = {each: look_back(each) for each in spans}
+    before = {each: needed(each) for each in spans}
     earlier = stored.read_look_back(connection, before)
     replaced = stored.read_days(connection, tables.pairs, onward)
     kept = rows_within(replaced, spans, after=True).select(PAIR_COLUMNS)
@@ -119,8 +142,9 @@ def _rescore(
     }
     pairs = pl.concat([fresh, kept]).sort(PAIR_ORDER)
     scored, milestones = replay(pairs, replays, earlier)
+    look_back.hold({each: days.first for each, days in before.items()}, earlier, pairs)
 
-    unchanged_ends = {each: d.last for each, d in spans_by(earlier, "series_id", "date").items()}
+    unchanged_ends = _ends(earlier)
     old, new = (windows_of(rows, rules, unchanged_ends) for rows in (replaced, scored))
     crossed = _crossed_by_an_edge(connection, old, new, starts)
     gains = difference(
@@ -137,14 +161,15 @@ def windows_of(
     pairs: pl.DataFrame, rules: Mapping[int, Rules], otherwise: Mapping[int, date]
 ) -> dict[int, Windows]:
     """Each series' windows, which end with its `pairs` or, if it has none here, `otherwise`."""
-    ends = {
-        **otherwise,
-        **{each: d.last for each, d in spans_by(pairs, "series_id", "date").items()},
-    }
+    ends = {**otherwise, **_ends(pairs)}
     return {
         each: Windows(own.windows, ends.get(each), max(own.mended, default=ALL_TIME.first))
         for each, own in rules.items()
     }
+
+
+def _ends(pairs: pl.DataFrame) -> dict[int, date]:
+    return dict(pairs.group_by("series_id").agg(pl.col("date").max()).rows())
 
 
 def _crossed_by_an_edge(

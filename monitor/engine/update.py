@@ -3,10 +3,11 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import date, timedelta
 
+import polars as pl
 from sqlalchemy import Connection
 
 from monitor.engine.contests import family_of, update_contests
-from monitor.engine.rescoring import replace_differing, replace_windows
+from monitor.engine.rescoring import LookBack, replace_differing, replace_windows
 from monitor.engine.windows import chunks_of_models, pair_records, read_sun
 from monitor.pairing.contests import competes
 from monitor.pairing.entries import exceptions
@@ -37,10 +38,12 @@ def update(
     touched: Spans,
     track: Track = iter,
     afresh_from: date | None = None,
+    added: Sequence[pl.DataFrame] = (),
 ) -> None:
     """Pair each model's records in its `touched` days again, and update all that follows.
 
     What depends on several series is derived `afresh_from` a day, even if no series has changed.
+    `added` holds the pairs that were stored last, which need not be read back.
     """
     if _a_name_changes_hands(connection, touched):
         ids, known = series_ids(connection), read_models(connection)
@@ -52,28 +55,34 @@ def update(
     if not (firsts := [*(days.first for days in paired.values()), *filter(None, [afresh_from])]):
         return
     sun, starts = read_sun(connection, rules_of(""), min(firsts)), dict[str, date]()
+    look_back = LookBack()
     for spans in track(chunks_of_models(connection, paired)):
-        for key, day in _pair_again(connection, rules_of, sun, spans):
+        versions, windows = pair_records(connection, rules_of, sun, spans, added)
+        for key, day in _replace(connection, rules_of, spans, versions, windows, look_back):
             if competes(key):
                 starts[family_of(key)] = min(day, starts.get(family_of(key), day))
     if afresh_from:
         for family in {*CLASSES, *map(family_of, filter(competes, series_ids(connection)))}:
             starts[family] = min(afresh_from, starts.get(family, afresh_from))
-    update_contests(connection, rules_of, sun, starts)
+    update_contests(connection, rules_of, sun, starts, look_back)
 
 
-def _pair_again(
-    connection: Connection, rules_of: RulesOf, sun: Sun, spans: Spans
+def _replace(
+    connection: Connection,
+    rules_of: RulesOf,
+    spans: Spans,
+    versions: pl.DataFrame,
+    windows: pl.DataFrame,
+    look_back: LookBack,
 ) -> list[tuple[SeriesKey, date]]:
     """Returns the series that have changed, and from which day."""
-    versions, windows = pair_records(connection, rules_of, sun, spans)
     ids = series_ids(connection, series_of(windows))
     keys = {each: key for key, each in ids.items() if key.model in spans}
     theirs = {each: spans[key.model] for each, key in keys.items()}
     entered = {each: Days(days.first + _DAY, days.last) for each, days in theirs.items()}
     entries = exceptions(versions, windows, ids, rules_of)
     moved = replace_differing(connection, tables.entries, entered, entries)
-    changes = replace_windows(connection, rules_of, ids, theirs, windows)
+    changes = replace_windows(connection, rules_of, ids, theirs, windows, look_back)
     return [*changes.items(), *((keys[each], days.first) for each, days in moved.items())]
 
 

@@ -30,6 +30,7 @@ from monitor.settings.scoring import RulesOf
 from monitor.store import tables
 from monitor.store.forecasts import (
     Model,
+    add_given_pairs,
     note_models,
     read_forecasts,
     read_given_pairs,
@@ -86,15 +87,15 @@ def store_forecasts(
 
 def store_pairs(
     connection: Connection, offered: pl.DataFrame, now: datetime, summary: Summary
-) -> dict[str, Days]:
-    """Returns the days that gained a version."""
+) -> pl.DataFrame:
+    """Returns the versions that were added."""
     refuse_future_pairs(offered, now)
     offered = _last_of_each(offered, PAIR_KEY, _PAIR_VALUES, summary)
     spans, same = spans_by(offered, "model", "date"), (*PAIR_KEY, *_PAIR_VALUES)
     standing = read_given_pairs(connection, spans).filter(~OPENS_IN_THE_FUTURE).select(*PAIRS)
     known = pl.concat([standing, _as_exported(standing.filter(pl.col("opens") > 0))])
     added = offered.join(known, on=same, how="anti", nulls_equal=True, maintain_order="left")
-    insert_frame(connection, tables.given_pairs, added, received_at=now)
+    added = add_given_pairs(connection, added, now)
 
     changed = spans_by(added, "model", "date")
     # A pair given whole also takes the place of one that was made from a forecast.
@@ -111,7 +112,7 @@ def store_pairs(
     )
     _describe(corrected, standing, PAIR_KEY, _PAIR_VALUES, summary)
     note_models(connection, [Model(name, own=True, public=False) for name in changed])
-    return changed
+    return added
 
 
 def _scored_pairs(connection: Connection, spans: Mapping[str, Days]) -> pl.DataFrame:

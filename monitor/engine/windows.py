@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 
 import polars as pl
@@ -60,8 +60,12 @@ def read_sun(connection: Connection, rules: Rules, first: date) -> Sun:
 
 
 def pair_records(
-    connection: Connection, rules_of: RulesOf, sun: Sun, spans: Spans
+    connection: Connection,
+    rules_of: RulesOf,
+    sun: Sun,
+    spans: Spans,
+    added: Sequence[pl.DataFrame] = (),
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The stored forecasts in `spans`, and the WINDOWS of all records there, with flare history."""
-    versions, given = read_forecasts(connection, spans), read_given_pairs(connection, spans)
+    versions, given = read_forecasts(connection, spans), read_given_pairs(connection, spans, added)
     return versions, with_flare_history(pair(versions, given, sun.seen, rules_of), sun.history)
