@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Connection
 
-from monitor.engine.rescoring import replace_differing, replace_windows
+from monitor.engine.rescoring import LookBack, replace_differing, replace_windows
 from monitor.pairing.blends import OWN_WINDOWS, Faults, Panel
 from monitor.pairing.contests import (
     LOOK_BACK,
@@ -60,11 +60,13 @@ def family_of(key: SeriesKey) -> str:
     return class_of(key.event) or Contest.of(key).event
 
 
-def read_forecasts_of(connection: Connection, spans: stored.Spans) -> pl.DataFrame:
+def read_forecasts_of(
+    connection: Connection, spans: stored.Spans, look_back: LookBack | None = None
+) -> pl.DataFrame:
     """The `issued_forecasts` of these series."""
     waiting = tables.unscored.c.reason.in_(WAITING)
     unscored = stored.read_days(connection, tables.unscored, spans, where=waiting)
-    return issued_forecasts(stored.read_look_back(connection, spans), unscored)
+    return issued_forecasts((look_back or LookBack()).read(connection, spans), unscored)
 
 
 def read_faults(connection: Connection, spans: stored.Spans) -> Faults:
@@ -91,7 +93,11 @@ def panel_of(
 
 
 def derive(
-    connection: Connection, rules_of: RulesOf, sun: Sun, starts: Starts
+    connection: Connection,
+    rules_of: RulesOf,
+    sun: Sun,
+    starts: Starts,
+    look_back: LookBack | None = None,
 ) -> Iterator[Shifted | Own]:
     """From the stored windows. Each piece rests on those before it, as they are then stored."""
     families: dict[str, dict[int, SeriesKey]] = defaultdict(dict)
@@ -106,7 +112,9 @@ def derive(
         sizes[family] += sum(LOOK_BACK + each for each in days)
     for chunk in in_chunks(sizes):
         keys = {each: key for family in chunk for each, key in families[family].items()}
-        yield from _derive(connection, rules_of, sun, {each: starts[each] for each in chunk}, keys)
+        yield from _derive(
+            connection, rules_of, sun, {each: starts[each] for each in chunk}, keys, look_back
+        )
 
 
 def _derive(
@@ -115,6 +123,7 @@ def _derive(
     sun: Sun,
     starts: Starts,
     keys: Mapping[int, SeriesKey],
+    look_back: LookBack | None,
 ) -> Iterator[Shifted | Own]:
     firsts = {each: starts[family_of(key)] for each, key in keys.items()}
     spans = {each: Days(firsts[each] - timedelta(LOOK_BACK)) for each in keys}
@@ -128,7 +137,7 @@ def _derive(
     events = {contest.event for contest in blended}
     live |= {each for each, key in keys.items() if class_of(key.event) in events}
     spans = {each: spans[each] for each in sorted(live)}
-    forecasts = read_forecasts_of(connection, spans)
+    forecasts = read_forecasts_of(connection, spans, look_back)
 
     found = (
         (grid, grid.shifts())
@@ -181,8 +190,10 @@ def _blended(keys: Collection[SeriesKey], sun: Sun) -> set[Contest]:
     }
 
 
-def update_contests(connection: Connection, rules_of: RulesOf, sun: Sun, starts: Starts) -> None:
-    for piece in derive(connection, rules_of, sun, starts) if starts else ():
+def update_contests(
+    connection: Connection, rules_of: RulesOf, sun: Sun, starts: Starts, look_back: LookBack
+) -> None:
+    for piece in derive(connection, rules_of, sun, starts, look_back) if starts else ():
         if isinstance(piece, Shifted):
             moved = replace_differing(connection, tables.shifts, *piece)
             stored.mark_changed(connection, moved)
@@ -193,4 +204,4 @@ def update_contests(connection: Connection, rules_of: RulesOf, sun: Sun, starts:
                 for key, each in ids.items()
                 if key.model == piece.model and key.event in piece.starts
             }
-            replace_windows(connection, rules_of, ids, spans, piece.windows)
+            replace_windows(connection, rules_of, ids, spans, piece.windows, LookBack())

@@ -11,7 +11,7 @@ from monitor.engine.rescoring import LookBack, replace_differing, replace_window
 from monitor.engine.windows import chunks_of_models, pair_records, read_sun
 from monitor.pairing.contests import competes
 from monitor.pairing.entries import exceptions
-from monitor.pairing.flare_history import CLASSES, Sun
+from monitor.pairing.flare_history import CLASSES
 from monitor.pairing.series_rows import series_of
 from monitor.records.days import ALL_TIME, Days
 from monitor.records.series import (

@@ -1,7 +1,7 @@
 """The monitor's own forecasts of one class at one lead: flare history's, and the consensus."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
@@ -12,7 +12,7 @@ import polars as pl
 from monitor.pairing.contests import NONE, Contest
 from monitor.pairing.flare_history import Sun
 from monitor.pairing.outcomes import UNCOVERED, outcomes
-from monitor.pairing.pairs import PENDING, SCORED, VALID_FROM, WINDOWS, exclude
+from monitor.pairing.pairs import PENDING, SCORED, WINDOWS, exclude
 from monitor.records.events import NO_REGION, Event
 from monitor.records.series import SeriesKey
 from monitor.settings.scoring import RulesOf
@@ -25,6 +25,7 @@ from monitor.verification.scores.references import known_lag
 BARS = ("retired", "too few days", "on alert", "shifted", "far from the rest")
 OWN_WINDOWS = pl.Schema({**WINDOWS, "flare_history": pl.Int64()})
 
+_MIDNIGHT = pl.col("date").cast(pl.Datetime("us"))
 _BLOCK_DAYS, _BLOCK_CELLS = 3_000, 1_000_000  # the most worked on at a time, which bounds memory
 
 
@@ -87,6 +88,7 @@ class Panel:
     keys: Mapping[int, SeriesKey]  # of every series that may have an entry
     sun: Sun
     rules_of: RulesOf
+    _calendars: dict[tuple[int, int], pl.DataFrame] = field(default_factory=dict, init=False)
 
     def days(self, start: date) -> Ints:
         """Those from `start` on that some model forecasts at this very lead."""
@@ -96,21 +98,12 @@ class Panel:
 
     def history(self, days: Ints) -> Ints:
         """Flare history's ticks for these UTC days, or NONE."""
-        event, starts = Event.parse(self.contest.event), days.astype("datetime64[D]")
-        return self.sun.history.ticks(event, starts, self.contest.lead)
+        return self._blank(days)["flare_history"].fill_null(NONE).to_numpy()
 
     def windows(self, model: str, days: Ints, ticks: Ints) -> pl.DataFrame:
         """The OWN_WINDOWS of one of the monitor's own models, on the days that have a tick."""
-        days, ticks = days[ticks != NONE], ticks[ticks != NONE]
-        if not len(days):
-            return OWN_WINDOWS.to_frame()
-        history = pl.Series(self.history(days)).replace(NONE, None)
-        rows = self._outcomes(days).with_columns(
-            model=pl.lit(model), probability=ticks / TICKS, flare_history=history
-        )
-        return pl.concat([OWN_WINDOWS.to_frame(), rows], how="diagonal_relaxed").select(
-            *OWN_WINDOWS
-        )
+        rows = self._blank(days).with_columns(model=pl.lit(model), probability=ticks / TICKS)
+        return rows.filter(pl.Series(ticks != NONE))
 
     def daily(self, days: Ints, faults: Faults, history_id: int) -> Iterator[Blends]:
         """The blends of these UTC days, a block at a time, by what was known at each deadline."""
@@ -161,32 +154,55 @@ class Panel:
     def _record(self, wanted: Ints) -> tuple[int, Ints, Record]:
         """The first day that `wanted` days look back on, and each member's series and record."""
         ids, days, ticks, _ = self._columns
-        first, last = wanted[0] - LOOK_BACK, wanted[-1]
+        (first, blank), last = self._calendar(wanted), wanted[-1]
         calendar = np.arange(first, last + 1)
         inside = (days >= first) & (days <= last) & np.isin(ids, list(self._row_of))
         series, said = np.full((2, len(self._models) + 1, len(calendar)), NONE)
         cells = self._rows(ids[inside]), days[inside] - first
-        series[cells], said[cells], said[0] = ids[inside], ticks[inside], self.history(calendar)
+        series[cells], said[cells] = ids[inside], ticks[inside]
+        said[0] = blank["flare_history"].fill_null(NONE).to_numpy()
         mended = np.zeros(said.shape, dtype=np.bool_)
         for marks, model in zip(mended[1:], self._models, strict=True):
             if days_mended := self.rules_of(model).mended:
                 marks[:] = np.isin(calendar, [day_number(day) for day in days_mended])
-        found = self._outcomes(calendar).select(pl.when(SCORED).then("outcome").otherwise(NONE))
+        found = blank.select(pl.when(SCORED).then("outcome").otherwise(NONE))
         lag = known_lag(SeriesKey("", *self.contest, "disk"))
         return first, series, Record(said, found.to_series().to_numpy(), mended, lag)
 
-    def _outcomes(self, days: Ints) -> pl.DataFrame:
+    def _blank(self, days: Ints) -> pl.DataFrame:
+        """The OWN_WINDOWS of these days, with no model or probability yet."""
+        calendars = ((block, *self._calendar(block)) for block in self._blocks(days))
+        parts = [rows[block - first] for block, first, rows in calendars]
+        return pl.concat(parts) if parts else OWN_WINDOWS.to_frame()
+
+    def _calendar(self, block: Ints) -> tuple[int, pl.DataFrame]:
+        """The first day that a block looks back on, and a blank window for each day from then."""
+        first, last = block[0] - LOOK_BACK, block[-1]
+        if (first, last) not in self._calendars:
+            self._calendars[first, last] = self._observed(np.arange(first, last + 1))
+        return first, self._calendars[first, last]
+
+    def _observed(self, days: Ints) -> pl.DataFrame:
         """A window for each of these days, with its `outcome` or the `reason` why it has none."""
-        (event, lead), rules = self.contest, self.rules_of("")
-        rows = pl.DataFrame({"date": days}, {"date": pl.Date}).with_columns(
-            event=pl.lit(event), lead=lead, region=NO_REGION, opens=0
+        (name, lead), rules = self.contest, self.rules_of("")
+        event, starts = Event.parse(name), days.astype("datetime64[D]")
+        rows = pl.DataFrame({"date": starts}).with_columns(
+            event=pl.lit(name), lead=lead, region=NO_REGION, opens=0, valid_from=_MIDNIGHT
         )
-        rows = rows.with_columns(valid_from=VALID_FROM)
-        found = outcomes(rows, Event.parse(event), self.sun.seen, rules)
+        found = outcomes(rows, event, self.sun.seen, rules)
         if (found == UNCOVERED).any():
             found = np.where(found == UNCOVERED, self._given(days), found)
-        rows = rows.with_columns(outcome=found)
-        return exclude(rows.with_columns(reason=pl.when(outcome=NONE).then(pl.lit(PENDING))), rules)
+        rows = rows.with_columns(
+            outcome=found,
+            reason=pl.when(pl.Series(found == NONE)).then(pl.lit(PENDING)),
+            flare_history=pl.Series(self.sun.history.ticks(event, starts, lead)).replace(
+                NONE, None
+            ),
+        )
+        return exclude(rows, rules).select(
+            (pl.col(name) if name in rows else pl.lit(None)).cast(kind).alias(name)
+            for name, kind in OWN_WINDOWS.items()
+        )
 
     def _given(self, wanted: Ints) -> Ints:
         """What most of the models' own pairs say. Those of `M1+` overrule those of `M`."""
@@ -207,8 +223,9 @@ class Panel:
             yield block
 
     def _rows(self, ids: Ints) -> Ints:
-        known, rows = np.array(sorted(self._row_of.items()), dtype=np.int64).reshape(-1, 2).T
-        return np.asarray(rows[np.searchsorted(known, ids)])
+        rows = np.zeros(max(self.keys, default=0) + 1, dtype=np.int64)
+        rows[list(self._row_of)] = list(self._row_of.values())
+        return rows[ids]
 
     @cached_property
     def _models(self) -> list[str]:
