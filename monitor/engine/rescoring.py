@@ -8,7 +8,7 @@ import polars as pl
 from sqlalchemy import Connection, Table
 
 from monitor.pairing.series_rows import PAIR_COLUMNS, PAIR_ORDER, SeriesRows
-from monitor.records.chunks import in_chunks
+from monitor.records.chunks import in_chunks, keys_by_value
 from monitor.records.days import ALL_TIME, Days, spans_by
 from monitor.records.series import SeriesKey
 from monitor.settings.scoring import Rules, RulesOf
@@ -31,16 +31,16 @@ def differing_days(old: pl.DataFrame, new: pl.DataFrame) -> dict[int, Days]:
     return spans_by(both, "series_id", "date") if len(both) else {}
 
 
-def rows_within(rows: pl.DataFrame, spans: Spans, *, after: bool = False) -> pl.DataFrame:
-    """The rows of each series in its own days, or else `after` them."""
+def rows_within(rows: pl.DataFrame, spans: Spans) -> pl.DataFrame:
+    """The rows of each series in its own days."""
     if not spans or rows.is_empty():
         return rows.clear()
-    ends = [(each, *map(day_number, days)) for each, days in sorted(spans.items())]
-    known, firsts, lasts = np.array(ends).T
     ids, days = (rows[name].to_physical().to_numpy() for name in ("series_id", "date"))
-    own = np.searchsorted(known[:-1], ids)
-    wanted = days > lasts[own] if after else (days >= firsts[own]) & (days <= lasts[own])
-    return rows.filter(pl.Series(wanted & (known[own] == ids)))
+    ends = np.zeros((2, max(ids.max(), *spans) + 1), np.int32)  # by id; none lies from 1 to 0
+    ends[0] = 1
+    for own, theirs in keys_by_value(spans).items():
+        ends[:, theirs] = [[day_number(day)] for day in own]
+    return rows.filter(pl.Series((days >= ends[0][ids]) & (days <= ends[1][ids])))
 
 
 class LookBack:
@@ -135,7 +135,8 @@ def _rescore(
     before = {each: needed(each) for each in spans}
     earlier = stored.read_look_back(connection, before)
     replaced = stored.read_days(connection, tables.pairs, onward)
-    kept = rows_within(replaced, spans, after=True).select(PAIR_COLUMNS)
+    after = {each: Days(days.last + _DAY) for each, days in spans.items()}
+    kept = rows_within(replaced, after).select(PAIR_COLUMNS)
     replays = {
         each: Replay(keys[each], own.policy, own.mended, months[each], previous.get(each))
         for each, own in rules.items()

@@ -7,6 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
 
+import numpy as np
 import polars as pl
 from sqlalchemy import (
     Column,
@@ -84,10 +85,10 @@ def read_frame(connection: Connection, query: Select[*tuple[Any, ...]]) -> pl.Da
             raise DBAPIError(None, None, error) from error
     if not chunks:
         return _empty(kinds)
-    return pl.concat(chunks, rechunk=True).with_columns(
-        _converted(pl.col(name), kind)
-        for name, kind in kinds.items()
-        if dtypes[kind] != _DTYPES[kind]
+    frame = pl.concat(chunks, rechunk=True)
+    differing = {name: kind for name, kind in kinds.items() if dtypes[kind] != _DTYPES[kind]}
+    return frame.with_columns(
+        _converted(pl.col(names), kind) for kind, names in keys_by_value(differing).items()
     )
 
 
@@ -101,19 +102,30 @@ def read_packed(
 
     Each series' values come as one text for each column, which takes a third of the time of rows.
     """
-    texts = (func.aggregate_strings(cast(v, Text), ",").label(name) for name, v in values.items())
-    query = select(table.c.series_id, *texts).where(where).group_by(table.c.series_id)
-    rows = read_frame(connection, query).with_columns(pl.col(*values).str.split(","))
-    return rows.explode(*values).with_columns(
-        _converted(pl.col(name), value.type.python_type) for name, value in values.items()
-    )
+    is_sqlite = connection.dialect.name == "sqlite"  # which makes the texts sooner by itself
+    texts = [
+        func.aggregate_strings(v if is_sqlite else cast(v, Text), ",") for v in values.values()
+    ]
+    query = select(table.c.series_id, func.count(), *texts).where(where).group_by(table.c.series_id)
+    kinds = {name: value.type.python_type for name, value in values.items()}
+    if not (rows := connection.execute(query).all()):
+        return _empty({"series_id": int} | kinds)
+    ids, counts, *packed = zip(*rows, strict=True)
+    columns = dict(zip(kinds, map(_unpacked, packed, kinds.values()), strict=True))
+    return pl.DataFrame({"series_id": np.repeat(ids, counts)} | columns)
+
+
+def _unpacked(texts: Iterable[str], kind: type) -> pl.Series:
+    text = ",".join(texts)
+    if kind is int:
+        return pl.Series(np.fromstring(text, np.int64, sep=","))
+    days = np.frombuffer(f"{text},".encode(), [("day", "S10"), ("comma", "S1")])["day"]
+    return pl.Series(days.astype("datetime64[D]"))
 
 
 def _converted(column: pl.Expr, kind: type) -> pl.Expr:
     if kind is bool:
         return column != 0
-    if kind is int:
-        return column.cast(pl.Int64)
     if kind is date:
         return column.str.to_date("%Y-%m-%d")
     return column.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us")
@@ -143,12 +155,12 @@ def execute_for_rows(connection: Connection, statement: Insert, rows: pl.DataFra
     if rows.is_empty():
         return
     dialect = connection.dialect
-    rows = rows[[column.name for column in rows if column.name in statement.table.columns]]
-    rows = rows[[column.name for column in rows if column.null_count() < len(rows)]]
+    filled = (column.name for column in rows if column.null_count() < len(rows))
+    names = [name for name in filled if name in statement.table.columns]
     plain = [pl.col(pl.Date).cast(pl.String), pl.col(pl.Datetime).dt.to_string(_STORED_TIME)]
     is_sqlite = dialect.name == "sqlite"
     positional = type(dialect)(paramstyle="qmark" if is_sqlite else "format")  # type: ignore[call-arg]
-    compiled = statement.inline().compile(dialect=positional, column_keys=rows.columns)
+    compiled = statement.inline().compile(dialect=positional, column_keys=names)
     for chunk in rows[compiled.positiontup or []].iter_slices(_CHUNK_ROWS):
         if is_sqlite:
             _execute_in_sqlite(connection, compiled.string, chunk.with_columns(plain))

@@ -8,6 +8,7 @@ from functools import reduce
 from operator import add
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 from sqlalchemy import (
     BigInteger,
@@ -108,7 +109,8 @@ def read_days(
     query = select(*table.c[*names]).where(within(table.c.series_id, table.c.date, spans))
     query = query if where is None else query.where(where)
     order = [column.name for column in table.primary_key if column.name in names]
-    return read_frame(connection, query).sort(order)
+    rows = read_frame(connection, query)
+    return rows.sort(order) if len(rows) else rows
 
 
 def read_look_back(connection: Connection, spans: Spans) -> pl.DataFrame:
@@ -123,7 +125,15 @@ def read_look_back(connection: Connection, spans: Spans) -> pl.DataFrame:
     where = within(c.series_id, c.date, spans)
     rows = read_packed(connection, pairs, where, {"date": c.date, "number": number})
     numbers = {name: pl.col("number") // unit % size for name, (unit, size) in _PLACES.items()}
-    return rows.sort("series_id", "date", "number").select("series_id", "date", **numbers)
+    if not _in_order(rows):  # SQLite's usually are
+        rows = rows.sort("series_id", "date", "number")
+    return rows.select("series_id", "date", **numbers)
+
+
+def _in_order(rows: pl.DataFrame) -> bool:
+    """Whether each row has a later series or day than the one before."""
+    ids, days = (np.diff(rows[name].to_physical().to_numpy()) for name in ("series_id", "date"))
+    return bool(((ids > 0) | (ids == 0) & (days > 0)).all())
 
 
 def replace_days(connection: Connection, table: Table, spans: Spans, rows: pl.DataFrame) -> None:
