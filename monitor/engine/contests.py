@@ -27,6 +27,7 @@ from monitor.pairing.contests import (
 )
 from monitor.pairing.entries import standing_entries
 from monitor.pairing.flare_history import CLASSES, Sun, class_of
+from monitor.pairing.ordering import in_order
 from monitor.pairing.series_rows import series_of
 from monitor.records.chunks import in_chunks
 from monitor.records.days import ALL_TIME, Days
@@ -37,6 +38,7 @@ from monitor.store import tables
 from monitor.store.forecasts import read_models
 from monitor.store.shown import read_shown
 from monitor.verification.alerts.tuning import TUNING
+from monitor.verification.scores.counts import TICKS
 
 Starts = Mapping[str, date]  # the first day wanted of each family
 
@@ -100,6 +102,8 @@ def derive(
     look_back: LookBack | None = None,
 ) -> Iterator[Shifted | Own]:
     """From the stored windows. Each piece rests on those before it, as they are then stored."""
+    if first := min((starts[each] for each in CLASSES if each in starts), default=None):
+        starts = {**starts, **dict.fromkeys(CLASSES, first)}  # their consensuses bound each other
     families: dict[str, dict[int, SeriesKey]] = defaultdict(dict)
     for key, each in stored.series_ids(connection).items():
         if competes(key) and (family := family_of(key)) in starts:
@@ -110,11 +114,19 @@ def derive(
     for family, keys in families.items():
         days = (max((ends.get(each, firsts[each]) - firsts[each]).days, 0) for each in keys)
         sizes[family] += sum(LOOK_BACK + each for each in days)
+    name, blended = consensus_name(read_models(connection)), []
     for chunk in in_chunks(sizes):
         keys = {each: key for family in chunk for each, key in families[family].items()}
-        yield from _derive(
-            connection, rules_of, sun, {each: starts[each] for each in chunk}, keys, look_back
-        )
+        own = {each: starts[each] for each in chunk}
+        for piece in _derive(connection, rules_of, sun, own, keys, look_back):
+            if isinstance(piece, Own) and piece.model == name:
+                blended.append(piece.windows)
+            else:
+                yield piece
+    if name and first:
+        shown, place = read_shown(connection, Days(first), CLASSES), ["event", "lead", "date"]
+        shown = shown.select(*place, probability=shown["tick"].to_numpy() / TICKS)
+        yield Own(name, starts, in_order(pl.concat(blended)).update(shown, on=place))
 
 
 def _derive(
