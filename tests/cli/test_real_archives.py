@@ -63,10 +63,11 @@ def test_exported_pairs_verify_to_the_same_figures_and_timeline(swpc, shared, tm
         (row | dated for row in stored), key=str
     )
     exported = cli("export", "timeline", "--db", swpc).stdout
+    ours, theirs = (pl.read_csv(each) for each in (timeline, io.StringIO(exported)))
+    assert ours.drop("shifted", "standing").equals(theirs.drop("shifted", "standing"))
     # A shift also rests on forecasts that have no outcome, as many of 1996 have not.
-    ours, theirs = (
-        pl.read_csv(each).drop("shifted", "standing") for each in (timeline, io.StringIO(exported))
-    )
+    ours, theirs = (each.filter(pl.col("date") >= "1997") for each in (ours, theirs))
+    assert ours["shifted"].any()
     assert ours.equals(theirs)
 
 
