@@ -67,7 +67,7 @@ def test_exported_pairs_verify_to_the_same_figures_and_timeline(swpc, shared, tm
     assert ours.drop("shifted", "standing").equals(theirs.drop("shifted", "standing"))
     # A shift also rests on forecasts that have no outcome, as many of 1996 have not.
     ours, theirs = (each.filter(pl.col("date") >= "1997") for each in (ours, theirs))
-    assert ours["shifted"].any()
+    assert ours["shifted"].sum() > 0
     assert ours.equals(theirs)
 
 

@@ -288,3 +288,31 @@ def test_the_one_forecaster_who_sees_a_new_region_is_heard(fleet):
     history, desk = sorted(blend.members, reverse=True)
     assert (history.probability < 0.2, desk.bar) == (True, None)
     assert blend.probability > history.probability + 0.1
+
+
+def test_the_consensus_of_x_is_never_above_that_of_m_nor_m_above_c(database):
+    def send(event, today):
+        said = [0.3] * 40 + [today]
+        rows = (
+            forecast(day, each, model=model, event=event)
+            for model in "abc"
+            for day, each in enumerate(said)
+        )
+        store(database, forecasts(*rows))
+
+    def chances():
+        now, events = blends(database, at(40, 2)), ("C1+", "M1+", "X1+")
+        stored = [said(database, event=event)[40] for event in events]
+        assert stored == [now.days[event, 1, at(40).date()].probability for event in events]
+        assert stored == [now.next_24h[event].probability for event in events]
+        return stored
+
+    store(database, listing(at(0), at(40), *(flare(day, 1, "X1") for day in range(0, 40, 3))))
+    for event, today in (("C1+", 0.1), ("X1+", 0.5), ("M1+", 0.9)):
+        send(event, today)
+    c, m, x = chances()
+    assert c == m > x
+    send("M1+", 0.01)
+    lower_c, m, lower_x = chances()
+    assert c > lower_c > m == lower_x < x
+    assert recount_differences(database) == []
