@@ -178,7 +178,9 @@ def test_a_first_run_reaches_verdicts_and_ends_cleanly_in_mid_backfill(
         views = building.snapshot_of(database).series
         assert_true_to_the_sun(pairs(database))
     judged = {view.key.model for view in views if view.state is not Standing.TOO_LITTLE_DATA}
-    assert judged == {"swpc", "SIDC_Operator", "AMOS_v1", "MagPy-HMI-LOS", "consensus"}
+    models = {"swpc", "SIDC_Operator", "AMOS_v1", "MagPy-HMI-LOS"}
+    # Flare history needs a month more, which may or may not have come before the stop.
+    assert judged - {"flare-history"} == {*models, "consensus"}
 
 
 def test_with_no_network_it_starts_and_says_so_once(providers, sqlite_url, tmp_path):
