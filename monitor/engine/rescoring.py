@@ -170,7 +170,9 @@ def windows_of(
 
 
 def _ends(pairs: pl.DataFrame) -> dict[int, date]:
-    return dict(pairs.group_by("series_id").agg(pl.col("date").max()).rows())
+    """Each series' last day, from pairs in PAIR_ORDER."""
+    last = np.flatnonzero(np.diff(pairs["series_id"].to_numpy(), append=-1))
+    return dict(zip(pairs["series_id"][last], pairs["date"][last], strict=True))
 
 
 def _crossed_by_an_edge(

@@ -1,7 +1,7 @@
 """Moves polars frames in and out of tables, for many series or models in one statement."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from functools import cache
 from importlib import import_module
@@ -115,12 +115,15 @@ def read_packed(
     return pl.DataFrame({"series_id": np.repeat(ids, counts)} | columns)
 
 
-def _unpacked(texts: Iterable[str], kind: type) -> pl.Series:
-    text = ",".join(texts)
-    if kind is int:
-        return pl.Series(np.fromstring(text, np.int64, sep=","))
-    days = np.frombuffer(f"{text},".encode(), [("day", "S10"), ("comma", "S1")])["day"]
-    return pl.Series(days.astype("datetime64[D]"))
+def _unpacked(texts: Sequence[str], kind: type) -> pl.Series:
+    """Series often have the very same days, which are then parsed once."""
+    parsed = {
+        text: np.fromstring(text, np.int64, sep=",")
+        if kind is int
+        else np.frombuffer(f"{text},".encode(), "S10,S1")["f0"].astype("datetime64[D]")
+        for text in set(texts)
+    }
+    return pl.Series(np.concatenate([parsed[text] for text in texts]))
 
 
 def _converted(column: pl.Expr, kind: type) -> pl.Expr:

@@ -235,5 +235,8 @@ def add_to_histograms(connection: Connection, gains: pl.DataFrame) -> None:
     sums = {c.name: c + insert.excluded[c.name] for c in table.c if not c.primary_key}
     statement = insert.on_conflict_do_update(index_elements=table.primary_key.columns, set_=sums)
     execute_for_rows(connection, statement, gains)
-    if losers := gains.filter(pl.col("pairs") < 0)["series_id"].unique().to_list():
-        connection.execute(table.delete().where(table.c.series_id.in_(losers), table.c.pairs == 0))
+    if len(losers := gains.filter(pl.col("pairs") < 0)):
+        near = (
+            column.in_(set(losers[column.name])) for column in table.c["series_id", "window_days"]
+        )
+        connection.execute(table.delete().where(*near, table.c.pairs == 0))
