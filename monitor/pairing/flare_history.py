@@ -7,7 +7,7 @@ at most, so a forecast is the same to the last bit however much of the record wa
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from monitor.pairing.pairs import OVERLAPPING
 from monitor.records.batches import Observations
 from monitor.records.events import LETTER_FLUX, NO_REGION, Event
 from monitor.settings.scoring import Rules
@@ -217,6 +218,7 @@ def _seconds(times: pl.Series | Times | datetime) -> Ints:
 @dataclass(frozen=True)
 class FlareHistory:
     activities: dict[int, Activity]  # by the floors of FITS
+    _known: dict[tuple[int, int], tuple[Ints, Floats]] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, seen: Observations, rules: Rules, until: datetime = datetime.max) -> Self:
@@ -243,13 +245,7 @@ class FlareHistory:
         It uses what was known NOTICE before a window opens, and a day earlier for each further
         lead. Lead 0 uses all that was known when the window opened.
         """
-        cut_offs = _seconds(starts) - _notice(lead)
-        rates = self._rates(cut_offs, _notice(lead) / _DAY, event.hours / 24)
-        rates *= self._level(cut_offs)
-        for larger in (1, 2):
-            rates[larger] = np.minimum(
-                rates[larger], _TUNED.most_of_class_below * rates[larger - 1]
-            )
+        rates = self._class_rates(_seconds(starts) - _notice(lead), lead, event.hours)
         rate = _from_flux_up(event.floor, rates)
         if event.ceiling:
             rate = rate - _TUNED.alone * _from_flux_up(event.ceiling, rates)
@@ -261,6 +257,19 @@ class FlareHistory:
             return np.full(len(starts), -1)
         chances = np.rint(self.chance(event, starts, lead) * TICKS)
         return np.where(np.isnan(chances), -1, chances).astype(np.int64)
+
+    def _class_rates(self, cut_offs: Ints, lead: int, hours: int) -> Floats:
+        """Each is worked out once, since every class, contest and panel asks for the same days."""
+        known, rates = self._known.get((lead, hours), (cut_offs[:0], np.empty((len(CLASSES), 0))))
+        if len(new := np.setdiff1d(cut_offs, known)):
+            more = self._rates(new, _notice(lead) / _DAY, hours / 24) * self._level(new)
+            for larger in (1, 2):
+                most = _TUNED.most_of_class_below * more[larger - 1]
+                more[larger] = np.minimum(more[larger], most)
+            known, order = np.unique(np.append(known, new), return_index=True)
+            rates = np.hstack([rates, more])[:, order]
+            self._known[lead, hours] = known, rates
+        return rates.take(np.searchsorted(known, cut_offs), axis=1)
 
     def _rates(self, cut_offs: Ints, notice: float, days: float) -> Floats:
         """A row for each of CLASSES. Small flares are used unless seldom listed of late."""
@@ -335,14 +344,17 @@ def _from_flux_up(flux: int, rates: Floats) -> Floats:
 def with_flare_history(windows: pl.DataFrame, history: FlareHistory) -> pl.DataFrame:
     """Add `flare_history`, in ticks, for each row's `event`, `lead`, `date` and `opens`.
 
-    It is null for a `region`, and where too little was observed.
+    It is null for a `region` or an overlapping window, and where too little was observed.
     """
     if not history:
         return windows.with_columns(flare_history=pl.lit(None, pl.Int64))
     ticks = np.full(len(windows), -1)
     start = pl.col("date").cast(pl.Int64) * _DAY + pl.col("opens") * 60
-    rows = windows.select("event", "lead", "region", start=start).with_row_index()
-    for (event, lead), own in rows.filter(region=NO_REGION).group_by("event", "lead"):
+    wanted = pl.col("region") == NO_REGION
+    if "reason" in windows:
+        wanted &= pl.col("reason").ne_missing(OVERLAPPING)
+    rows = windows.select("event", "lead", start=start, wanted=wanted).with_row_index()
+    for (event, lead), own in rows.filter("wanted").group_by("event", "lead"):
         starts, each = np.unique(own["start"].to_numpy(), return_inverse=True)
         found = history.ticks(Event.parse(event), starts.astype("datetime64[s]"), lead)
         ticks[own["index"].to_numpy()] = found[each]

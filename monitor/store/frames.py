@@ -18,6 +18,7 @@ from sqlalchemy import (
     Select,
     Table,
     Text,
+    bindparam,
     cast,
     false,
     func,
@@ -50,7 +51,8 @@ def within(
 ) -> ColumnElement[bool]:
     """Matches the rows of each key that lie in that key's own days."""
     branches = (
-        key.in_(keys) & day.between(*(days if isinstance(day.type, Date) else days.times))
+        key.in_(bindparam(None, keys, key.type, expanding=True))
+        & day.between(*(days if isinstance(day.type, Date) else days.times))
         for days, keys in keys_by_value(spans).items()
     )
     return or_(false(), *branches)

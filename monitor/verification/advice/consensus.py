@@ -105,9 +105,12 @@ def _deal(errors: Floats, counted: Floats, eligible: Bools) -> Floats:
     caution = round(_TUNED.caution * _ERROR_UNIT**2)
     alone = ((errors * errors) @ counted + caution) * _SHARE_UNIT / 2
     alone[~eligible] = np.inf
-    weights = np.zeros(eligible.shape)
+    weights, blended = np.zeros(eligible.shape), np.zeros(counted.shape)
     for _ in range(_TUNED.shares):
-        cost = errors @ (counted * (errors.T @ weights)) + caution * weights + alone
+        cost = errors @ (counted * blended) + caution * weights + alone
         best = cost == cost.min(axis=0)
-        weights += best * np.ceil(_SHARE_UNIT / best.sum(axis=0))
+        share = best * np.ceil(_SHARE_UNIT / best.sum(axis=0))
+        weights += share
+        gainers = best[:, eligible.any(axis=0)].any(axis=1)  # few, so this product is small
+        blended += errors[gainers].T @ share[gainers]
     return weights * eligible
