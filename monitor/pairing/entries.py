@@ -6,7 +6,6 @@ the newest offer that was known by the consensus's deadline and covers at least 
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
-from functools import cache
 
 import numpy as np
 import polars as pl
@@ -79,7 +78,6 @@ def _of_series(rows: pl.DataFrame, ids: Mapping[SeriesKey, int]) -> pl.DataFrame
     )
 
 
-@cache
 def _hours(event: str) -> int:
     return Event.parse(event).hours
 

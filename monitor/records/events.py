@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 from typing import Self
 
 from monitor.records.errors import InputError
@@ -64,6 +65,7 @@ class Event:
             raise InputError(f"a window lasts 1 to {MAX_WINDOW_HOURS} hours; got {self.hours}")
 
     @classmethod
+    @lru_cache
     def parse(cls, text: str) -> Self:
         match = _EVENT.fullmatch(text.strip().upper())
         if not match or (match["size"] and not match["plus"]):

@@ -39,7 +39,7 @@ from monitor.store.frames import (
     within,
 )
 from monitor.store.timeline import timeline_table
-from monitor.verification.alerts.verdict import ALERTS, Verdict
+from monitor.verification.alerts.verdict import ALERTS, VERDICTS, Verdict
 
 Spans = Mapping[int, Days]  # the days wanted, by the series' id
 
@@ -64,7 +64,7 @@ class Series(NamedTuple):
 
 def read_series(connection: Connection) -> dict[SeriesKey, Series]:
     rows = connection.execute(select(tables.series)).all()
-    return dict(sorted((SeriesKey(*row[1:5]), Series(row.id, row.revision)) for row in rows))
+    return dict(sorted((SeriesKey(*key), Series(each, revision)) for each, *key, revision in rows))
 
 
 def series_ids(connection: Connection, needed: Collection[SeriesKey] = ()) -> dict[SeriesKey, int]:
@@ -166,8 +166,12 @@ def read_last_days(
 
 def read_verdicts(connection: Connection, before: Mapping[int, date]) -> dict[int, Verdict]:
     """Each series' last milestone before its own day."""
-    rows = read_last_days(connection, timeline_table, before).rows(named=True)
-    return {row.pop("series_id"): Verdict(**row) for row in rows}
+    c, days = timeline_table.c, last_days(connection, timeline_table, before)
+    if not days:
+        return {}
+    where = within(c.series_id, c.date, {each: Days(day, day) for each, day in days.items()})
+    rows = connection.execute(select(c.series_id, *c[*VERDICTS]).where(where)).all()
+    return {each: Verdict(*values) for each, *values in rows}
 
 
 def read_turns(connection: Connection, ids: Collection[int]) -> dict[int, list[Verdict]]:

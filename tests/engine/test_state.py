@@ -253,3 +253,17 @@ def test_finding_the_episodes_takes_no_longer_with_more_days(sqlite_database):
         return len(counted)
 
     assert 0 < steps("long", 2_000) < 2 * steps("short", 20)
+
+
+def test_pairs_that_an_import_still_holds_replace_those_that_are_read_back(database, monkeypatch):
+    monkeypatch.setattr("monitor.records.chunks.MAX_ROWS", 40)
+    monkeypatch.setattr("monitor.engine.ingest._CHUNKS_HELD", 2)
+    store(database, *(given(simulated_pairs(0, 35, model=name)) for name in "abc"))
+    corrected = [simulated_pairs(1, 36, model=name) for name in "abc"]
+    store(database, *map(given, corrected))
+    with database.read() as connection:
+        assert not differences(connection)
+        ids = series.series_ids(connection)
+        theirs = {each: ALL_TIME for key, each in ids.items() if key.model in ("a", "b", "c")}
+        stored = series.read_days(connection, tables.pairs, theirs)["probability"]
+    assert stored.to_list() == [each for rows in corrected for each in rows["probability"]]

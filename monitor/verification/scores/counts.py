@@ -77,7 +77,7 @@ def rolling_counts(
     """
     first = np.searchsorted(days, ends - length, side="right")
     after = np.searchsorted(days, ends, side="right")
-    distinct, at = len(np.unique(ticks)), 0
+    distinct, at = np.count_nonzero(np.diff(np.sort(ticks), prepend=-1)), 0
     while at < len(ends):
         ahead = slice(at, at + _BLOCK_WINDOWS)
         widths = np.minimum(after[ahead] - first[at], distinct)
