@@ -261,8 +261,8 @@ def test_pairs_that_an_import_still_holds_replace_those_that_are_read_back(datab
     store(database, *(given(simulated_pairs(0, 35, model=name)) for name in "abc"))
     corrected = [simulated_pairs(1, 36, model=name) for name in "abc"]
     store(database, *map(given, corrected))
+    assert recount_differences(database) == []
     with database.read() as connection:
-        assert not differences(connection)
         ids = series.series_ids(connection)
         theirs = {each: ALL_TIME for key, each in ids.items() if key.model in ("a", "b", "c")}
         stored = series.read_days(connection, tables.pairs, theirs)["probability"]
