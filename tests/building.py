@@ -94,7 +94,7 @@ def simulated_pairs(seed, days, faulty=slice(0), **labels):
 
 
 def given(pairs):
-    return Batch("table", pairs=pairs)
+    return Batch("table", pairs=pairs.cast(PAIRS))
 
 
 def configure(database, **settings):

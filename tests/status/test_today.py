@@ -187,7 +187,9 @@ def test_a_days_consensus_stands_over_the_forecasts_that_it_took(database):
     newest = {line.key.model: line.forecast for line in today.next_24h.outlooks[1].lines}
     assert (newest["a"].probability, newest["a"].late) == (0.6, True)
     assert words.left_out(today) == ""
-    assert words.left_out(today_at(database, at(40, 13))).endswith("hours: a, b and consensus.")
+    assert words.left_out(today_at(database, at(40, 13))).startswith(
+        "No bar for a, b and consensus:"
+    )
 
 
 def sentence(database, now):
