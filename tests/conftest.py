@@ -17,6 +17,10 @@ from tests.processes import Postgres
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
+SLOW_FIXTURES = {"postgres_server", "program", "shared"}
+SLOW_FOLDERS = {"engine", "faults", "notifications", "operations", "service", "web"}
+SLOW_FILES = {"test_demo", "test_installation", "test_replay", "test_trials", "test_trust"}
+
 
 def pytest_xdist_auto_num_workers():
     """One more than there are cores, since many tests spend their time waiting for a server."""
@@ -25,11 +29,15 @@ def pytest_xdist_auto_num_workers():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Whatever needs a real server, a browser or the real archives is slow."""
+    """Whatever runs the whole service, many trials, a real server or the archives is slow."""
     for item in items:
         parameters = item.callspec.params if hasattr(item, "callspec") else {}
-        on_postgres = parameters.get("database_url") == "postgres"
-        if on_postgres or {"postgres_server", "program", "shared"} & set(item.fixturenames):
+        if (
+            parameters.get("database_url") == "postgres"
+            or SLOW_FIXTURES.intersection(item.fixturenames)
+            or (item.path.parent.name in SLOW_FOLDERS and item.path.name.startswith("test_"))
+            or item.path.stem in SLOW_FILES
+        ):
             item.add_marker(pytest.mark.slow)
 
 
